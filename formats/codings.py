@@ -1,0 +1,66 @@
+"""Undoing HTTP content codings a piece at a time, so that a small body cannot fill the memory."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import brotli
+
+CHUNK = 1 << 16
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def decoded(chunks: Iterable[bytes], content_encoding: str) -> Iterator[bytes]:
+    """The body as a browser would save it.
+
+    One that is not what its header says is taken as it is; one that breaks off gives what it has.
+    """
+    stream = iter(chunks)
+    for coding in reversed(content_encoding.lower().replace(",", " ").split()[:4]):
+        if coding in ("gzip", "x-gzip", "deflate", "br"):
+            stream = _leniently(stream, coding)
+    return stream
+
+
+def _leniently(chunks: Iterator[bytes], coding: str) -> Iterator[bytes]:
+    first = b""
+    while len(first) < CHUNK and (chunk := next(chunks, None)) is not None:
+        first += chunk
+    whole = chain([first], chunks)
+    started = False
+    try:
+        for piece in _unbrotli(whole) if coding == "br" else _inflate(whole, _window(first, coding)):
+            started = started or bool(piece)
+            yield piece
+    except (zlib.error, brotli.error):
+        if not started:
+            yield first
+            yield from chunks
+
+
+def _window(first: bytes, coding: str) -> int:
+    if coding != "deflate" or first.startswith(_GZIP_MAGIC):
+        return 31
+    # "deflate" should have a zlib header, but some servers send it bare.
+    return 15 if first and first[0] & 0x0F == 8 and int.from_bytes(first[:2]) % 31 == 0 else -15
+
+
+def _inflate(chunks: Iterator[bytes], window: int) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(window)
+    for data in chunks:
+        while data:
+            if inflater.eof:
+                inflater = zlib.decompressobj(window)
+            yield inflater.decompress(data, CHUNK)
+            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+    yield inflater.flush()
+
+
+def _unbrotli(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    decompressor = brotli.Decompressor()
+    for data in chunks:
+        yield decompressor.process(data, output_buffer_limit=CHUNK)
+        while not decompressor.is_finished() and (
+            piece := decompressor.process(b"", output_buffer_limit=CHUNK)
+        ):
+            yield piece

@@ -1,0 +1,87 @@
+"""URLs as browsers understand them (WHATWG URL), and the keys that archives index them by."""
+
+import re
+from urllib.parse import quote, unquote_to_bytes
+
+import ada_url
+
+MAX_LENGTH = 8192
+
+_PARTS = re.compile(
+    r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?(\[[^\]]*\]|[^/?#:]*)(?::(\d*))?([^?#]*)(?:\?([^#]*))?"
+)
+_USERINFO = re.compile(r"^(https?://)[^/]*@")
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+_WWW = re.compile(r"^www\d*\.")
+# Printable ASCII, less what would end a field of an index or start a fragment.
+_KEY_SAFE = "".join(map(chr, range(0x21, 0x7F))).replace("#", "").replace("%", "")
+_NEEDS_ESCAPES = re.compile(r"[^!-$&-~]")
+
+
+def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
+    """The http(s) URL that a browser would request for a link in a document of that encoding."""
+    if not reference.isascii() and "?" in reference and not encoding.startswith("utf"):
+        reference = _encode_query(reference, encoding)
+    try:
+        url = ada_url.join_url(base, reference)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")):
+        return None
+    url = url.partition("#")[0]
+    return _USERINFO.sub(r"\1", url) if "@" in url else url
+
+
+def normalise(url: str) -> str | None:
+    """An absolute http(s) URL as a browser would spell it."""
+    return resolve(url, "")
+
+
+def host(url: str) -> str:
+    """The host of a normalised URL, without its port."""
+    authority = url.split("/", 3)[2]
+    return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port of a normalised URL."""
+    return url[: url.index("/", 8)]
+
+
+def without_www(name: str) -> str:
+    return _WWW.sub("", name)
+
+
+def surt(url: str) -> str:
+    """The index key, as in `org,example)/a?b=1`. Spellings that differ only in scheme, `www.`, case,
+    escapes, a final slash or the order of the query share one."""
+    match = _PARTS.match(url)
+    if not match:
+        return _unescaped(url).lower()
+    scheme, name, port, path, query = match.groups()
+    if not name.isascii():
+        name = host(normalise(url) or f"http://{_unescaped(name)}/")
+    name = without_www(name.lower().rstrip("."))
+    key = name if name.startswith("[") else ",".join(reversed(name.split(".")))
+    if port and port != _DEFAULT_PORTS.get(scheme.lower()):
+        key += f":{port}"
+    key += ")" + (_unescaped(path).lower().rstrip("/") or "/")
+    if query:
+        key += "?" + "&".join(sorted(_unescaped(query).lower().split("&")))
+    return key
+
+
+def _unescaped(text: str) -> str:
+    if not _NEEDS_ESCAPES.search(text):
+        return text
+    return quote(unquote_to_bytes(text.encode(errors="replace")), safe=_KEY_SAFE)
+
+
+def _encode_query(reference: str, encoding: str) -> str:
+    # Browsers send the path as UTF-8, but the query in the document's own encoding.
+    path, mark, query = reference.partition("#")[0].partition("?")
+
+    def escape(match: re.Match[str]) -> str:
+        return quote(match[0].encode(encoding, "xmlcharrefreplace"), safe="")
+
+    return path + mark + re.sub(r"[^\x00-\x7f]+", escape, query)

@@ -1,0 +1,69 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from isal import isal_zlib
+from warcio.archiveiterator import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader
+
+from formats import codings
+
+
+@dataclass
+class Capture:
+    """An archived response. Its body can be read once, while its file is open."""
+
+    status: int
+    reason: str
+    headers: list[tuple[str, str]]
+    stream: Any
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key.lower() == name.lower()), "")
+
+    def payload(self) -> Iterator[bytes]:
+        """The body without its transfer coding, still in its content coding."""
+        chunked = "chunked" in self.header("Transfer-Encoding").lower()
+        stream = ChunkedDataReader(self.stream) if chunked else self.stream
+        while chunk := stream.read(codings.CHUNK):
+            yield chunk
+
+    def content(self) -> Iterator[bytes]:
+        """The file as a reader would save it."""
+        return codings.decoded(self.payload(), self.header("Content-Encoding"))
+
+    def read(self, limit: int) -> bytes:
+        """At most `limit` bytes of `content`."""
+        body = bytearray()
+        for chunk in self.content():
+            body += chunk
+            if len(body) >= limit:
+                break
+        return bytes(body[:limit])
+
+
+def read_capture(file: BinaryIO, offset: int) -> Capture:
+    file.seek(offset)
+    record = next(ArchiveIterator(file, block_size=codings.CHUNK))
+    head = record.http_headers
+    status, _, reason = head.statusline.partition(" ")
+    return Capture(int(status), reason, head.headers, record.raw_stream)
+
+
+def intact_chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """The first `size` bytes of a WARC. Raises OSError unless they are whole records with good checksums."""
+    inflater, left = isal_zlib.decompressobj(31), size
+    try:
+        while left and (chunk := file.read(min(left, codings.CHUNK))):
+            left -= len(chunk)
+            data = chunk
+            while data:
+                if inflater.eof:
+                    inflater = isal_zlib.decompressobj(31)
+                inflater.decompress(data)
+                data = inflater.unused_data
+            yield chunk
+    except isal_zlib.IsalError as error:
+        raise OSError(f"{file.name} is damaged before offset {size - left}: {error}") from error
+    if left or not inflater.eof:
+        raise OSError(f"{file.name} is cut short or damaged: {size} bytes of whole records were expected")

@@ -1,0 +1,100 @@
+"""Writing records. warcio's writer parses and rewrites the HTTP head; we keep it as it was sent."""
+
+import hashlib
+import io
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
+from typing import IO
+
+import deflate
+from isal import isal_zlib
+
+# A record up to this size is compressed in one piece, a larger one as a stream.
+IN_MEMORY = 4 << 20
+_CHUNK = 1 << 20
+_END = b"\r\n\r\n"
+
+
+@dataclass
+class Record:
+    type: str
+    date: datetime
+    fields: Mapping[str, str]
+    # The block is the HTTP head, if there is one, and then the body.
+    head: bytes = b""
+    body: IO[bytes] = field(default_factory=io.BytesIO)
+    id: str = field(default_factory=lambda: f"<{uuid.uuid4().urn}>")
+
+    def compressed(self) -> Iterator[bytes]:
+        """The record as one gzip member."""
+        size = self.body.seek(0, io.SEEK_END)
+        pieces = chain([self._header(size), self.head], _chunks(self.body), [_END])
+        if size <= IN_MEMORY:
+            yield bytes(deflate.gzip_compress(b"".join(pieces), 6))
+            return
+        # Files this large are mostly compressed already, so speed counts for more than ratio.
+        compressor = isal_zlib.compressobj(2, wbits=31)
+        yield from map(compressor.compress, pieces)
+        yield compressor.flush()
+
+    def _header(self, size: int) -> bytes:
+        fields = {
+            "WARC-Type": self.type,
+            "WARC-Record-ID": self.id,
+            "WARC-Date": date(self.date),
+            **self.fields,
+            "WARC-Block-Digest": digest(self.body, after=self.head),
+            "Content-Length": str(len(self.head) + size),
+        }
+        if any("\n" in value or "\r" in value for value in fields.values()):
+            raise ValueError(f"A WARC field cannot hold a line break: {fields}")
+        return "".join(
+            ["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items()), "\r\n"]
+        ).encode()
+
+
+def warcinfo(filename: str, moment: datetime, about: Mapping[str, str]) -> Record:
+    about = {"format": "WARC File Format 1.1", **about}
+    lines = "".join(f"{name}: {' '.join(value.split())}\r\n" for name, value in about.items())
+    fields = {"WARC-Filename": filename, "Content-Type": "application/warc-fields"}
+    return Record("warcinfo", moment, fields, body=io.BytesIO(lines.encode()))
+
+
+def response(url: str, moment: datetime, head: bytes, body: IO[bytes], address: str = "") -> Record:
+    # Of the body as stored, chunk marks included: that is what wget and Heritrix write and warcio checks.
+    fields = {
+        "WARC-Target-URI": url,
+        **({"WARC-IP-Address": address} if address else {}),
+        "Content-Type": "application/http; msgtype=response",
+        "WARC-Payload-Digest": digest(body),
+    }
+    return Record("response", moment, fields, head, body)
+
+
+def request(answer: Record, head: bytes) -> Record:
+    fields = {
+        "WARC-Target-URI": answer.fields["WARC-Target-URI"],
+        "WARC-Concurrent-To": answer.id,
+        "Content-Type": "application/http; msgtype=request",
+    }
+    return Record("request", answer.date, fields, head)
+
+
+def date(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def digest(body: IO[bytes], after: bytes = b"") -> str:
+    sha256 = hashlib.sha256(after)
+    for chunk in _chunks(body):
+        sha256.update(chunk)
+    return f"sha256:{sha256.hexdigest()}"
+
+
+def _chunks(body: IO[bytes]) -> Iterator[bytes]:
+    body.seek(0)
+    yield from iter(partial(body.read, _CHUNK), b"")
