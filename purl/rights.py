@@ -1,0 +1,44 @@
+"""The one decision of what a reader may see."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Access(models.TextChoices):
+    OPEN = "open", _("Open to everyone")
+    ONSITE = "onsite", _("On site only")
+    EMBARGO = "embargo", _("Under embargo")
+    WITHDRAWN = "withdrawn", _("Withdrawn")
+
+
+@dataclass(frozen=True)
+class Rights:
+    access: str
+    # The first day on which `after_embargo` applies, in the library's time zone.
+    embargo_until: date | None = None
+    after_embargo: str = Access.ONSITE
+
+    def in_force(self, today: date) -> str:
+        if self.access == Access.EMBARGO and self.embargo_until and today >= self.embargo_until:
+            return self.after_embargo
+        return self.access
+
+
+@dataclass(frozen=True)
+class Reader:
+    on_site: bool
+    staff: bool = False
+
+
+def may_see(reader: Reader, rights: Rights, today: date | None = None) -> bool:
+    """Whether this reader may see our copy. Anything not named here is refused."""
+    access = rights.in_force(today or timezone.localdate())
+    if access == Access.OPEN:
+        return True
+    if access == Access.ONSITE:
+        return reader.on_site or reader.staff
+    return access == Access.EMBARGO and reader.staff
