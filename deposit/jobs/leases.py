@@ -1,0 +1,127 @@
+"""Doing a job under a lease, so that a crash only delays it and two workers never both finish it.
+
+All times are the database's: workers need no agreed clock.
+"""
+
+import logging
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from deposit.jobs import queue
+from deposit.models import Job
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=20)
+HEARTBEAT_SECONDS = 4
+MAX_ATTEMPTS = 5
+
+
+class LeaseLost(Exception):
+    """The job now belongs to another worker, or to none."""
+
+
+@dataclass
+class Lease:
+    kind: str
+    subject: UUID
+    token: UUID
+    attempts: int
+
+    @property
+    def _row(self) -> QuerySet[Job]:
+        return Job.objects.filter(kind=self.kind, subject=self.subject, token=self.token)
+
+    def check(self) -> None:
+        """Call first in each transaction that saves work. Nobody can take the job until that commits."""
+        self._update(due_at=Now() + LEASE, attempts=0, error="")
+
+    def finish(self) -> None:
+        """The work is done. Call it in the transaction that records the result."""
+        if not self._row.filter(again=False).delete()[0]:
+            self.release()
+
+    def release(self, *, after: float = 0, note: str = "") -> None:
+        """Hand back a job that has more to do. This is no failed attempt."""
+        self._update(token=None, due_at=Now() + timedelta(seconds=after), attempts=0, error=note)
+        if not after:
+            transaction.on_commit(partial(queue.wake, self.kind, self.subject))
+
+    def stumble(self, error: BaseException) -> None:
+        """Note why this attempt failed, and leave the next for a little later."""
+        close_old_connections()
+        message = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
+        # If the database is what failed, the lease runs out instead.
+        with suppress(DatabaseError):
+            pause = timedelta(seconds=2**self.attempts)
+            self._row.update(token=None, due_at=Now() + pause, error=message.replace("\0", "")[:2000])
+
+    def _update(self, **changes: Any) -> None:
+        if not self._row.update(**changes):
+            raise LeaseLost(f"{self.kind} {self.subject}")
+
+
+def take(kind: Job.Kind, *, subject: UUID | str | None = None, limit: int = 1) -> list[Lease]:
+    """Lease due jobs, oldest first. The caller must `renew` them until it hands them back."""
+    due = Job.objects.filter(kind=kind, failed=False, due_at__lte=Now(), attempts__lt=MAX_ATTEMPTS)
+    if subject:
+        due = due.filter(subject=subject)
+    token = uuid4()
+    with transaction.atomic():
+        jobs = list(due.order_by("due_at").select_for_update(skip_locked=True)[:limit])
+        Job.objects.filter(pk__in=[job.pk for job in jobs]).update(
+            token=token, due_at=Now() + LEASE, attempts=F("attempts") + 1, again=False
+        )
+    return [Lease(kind, job.subject, token, job.attempts + 1) for job in jobs]
+
+
+def renew(leases: Iterable[Lease]) -> set[UUID]:
+    """Extend these leases. Returns the subjects of those that are still held."""
+    held = Job.objects.filter(token__in={lease.token for lease in leases})
+    with transaction.atomic():
+        # A locked row is being renewed by its own `check`.
+        Job.objects.filter(pk__in=held.select_for_update(skip_locked=True)).update(due_at=Now() + LEASE)
+    return set(held.values_list("subject", flat=True))
+
+
+@contextmanager
+def claim(kind: Job.Kind, subject: UUID | str) -> Iterator[Lease | None]:
+    """Hold one job for the length of the block, which ends with `finish` or `release`.
+
+    Gives None if the job is done, not due, or somebody else's.
+    """
+    taken = take(kind, subject=subject)
+    if not taken:
+        yield None
+        return
+    lease, done = taken[0], threading.Event()
+    threading.Thread(target=_heartbeat, args=(lease, done), daemon=True).start()
+    try:
+        yield lease
+    except LeaseLost:
+        logger.warning("Another worker took over %s %s", kind, subject)
+    except BaseException as error:
+        lease.stumble(error)
+        raise
+    finally:
+        done.set()
+
+
+def _heartbeat(lease: Lease, done: threading.Event) -> None:
+    while not done.wait(HEARTBEAT_SECONDS):
+        try:
+            renew([lease])
+        except DatabaseError:
+            connection.close()
+    connection.close()

@@ -1,0 +1,50 @@
+"""Asking for work. PostgreSQL holds the request; Celery only wakes a worker."""
+
+import logging
+from functools import partial
+from uuid import UUID
+
+from celery import current_app
+from django.db import connection, transaction
+from kombu.exceptions import OperationalError
+from redis.exceptions import RedisError
+
+from deposit.models import Job
+
+logger = logging.getLogger(__name__)
+
+# Tasks are named, not imported: some belong to apps above this one. Each takes the job's subject.
+TASKS = {
+    Job.Kind.RECORD: "deposit.tasks.record_publication",
+    Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
+    Job.Kind.HARVEST: "harvester.tasks.harvest",
+    Job.Kind.INDEX: "search.tasks.index_item",
+}
+# The sweeper repeats a wake-up that nobody answered, so an old one is worth nothing.
+WAKE_EXPIRES = 30
+
+
+def request(kind: Job.Kind, subject: UUID, *, wake_worker: bool = True) -> None:
+    """Record, in the caller's transaction, that this work is owed. A failed job starts afresh."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            INSERT INTO deposit_job AS job (kind, subject, attempts, again, failed, error)
+            VALUES (%s, %s, 0, false, false, '')
+            ON CONFLICT (subject, kind) DO UPDATE SET
+                again = job.token IS NOT NULL, attempts = 0, failed = false, error = '',
+                due_at = CASE WHEN job.token IS NULL THEN now() ELSE job.due_at END
+            """,
+            [kind.value, subject],
+        )
+    if wake_worker:
+        transaction.on_commit(partial(wake, kind, subject))
+
+
+def wake(kind: str, subject: UUID) -> None:
+    try:
+        current_app.send_task(TASKS[Job.Kind(kind)], [str(subject)], expires=WAKE_EXPIRES, retry=False)
+    except (OperationalError, RedisError, OSError) as error:
+        logger.warning(
+            "Redis did not take the wake-up for %s %s; it will be repeated: %s", kind, subject, error
+        )

@@ -1,0 +1,43 @@
+"""Waking the jobs that nobody is doing, and giving up visibly on those that keep failing."""
+
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+
+from deposit.jobs import leases, queue
+from deposit.models import Event, Finding, Item, Job, Publication
+from deposit.temporary import collecting
+
+# Per kind and sweep, so that a backlog of one kind neither floods Redis nor starves another.
+BATCH = 50
+
+
+def sweep() -> None:
+    due = Job.objects.filter(failed=False, due_at__lte=Now())
+    with transaction.atomic():
+        for job in due.filter(attempts__gte=leases.MAX_ATTEMPTS).select_for_update(skip_locked=True):
+            _give_up(job)
+    for kind in Job.Kind:
+        for subject in due.filter(kind=kind).order_by("due_at").values_list("subject", flat=True)[:BATCH]:
+            queue.wake(kind, subject)
+
+
+def _give_up(job: Job) -> None:
+    job.error = job.error or _("its worker stopped without a word")
+    message = _("%(job)s gave up after %(attempts)d attempts: %(error)s") % {
+        "job": job.get_kind_display(),
+        "attempts": job.attempts,
+        "error": job.error,
+    }
+    item = Item.objects.filter(pk=job.subject).first()
+    Event.record(item or Publication.objects.get(pk=job.subject), Event.Kind.JOB_FAILED, detail=message)
+    if item and item.state == Item.State.COLLECTING:
+        job.delete()
+        if item.entry_url:
+            # The edition may be gone by the next harvest, so what we have is worth a review.
+            item.findings.create(code="incomplete", level=Finding.Level.ERROR, message=message)
+            collecting.submit(item)
+        else:
+            collecting.fail(item, code="gave-up", reason=message)
+    else:
+        Job.objects.filter(pk=job.pk).update(failed=True, token=None, error=job.error)

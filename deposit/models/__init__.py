@@ -1,0 +1,8 @@
+from deposit.models.element import ArchiveFile, Element
+from deposit.models.event import Event
+from deposit.models.finding import Finding
+from deposit.models.item import Item
+from deposit.models.job import Job
+from deposit.models.publication import Publication
+
+__all__ = ["ArchiveFile", "Element", "Event", "Finding", "Item", "Job", "Publication"]

@@ -1,0 +1,56 @@
+from django.db import models
+
+from deposit.models.item import Item
+from formats import timestamps, urls
+
+# A B-tree entry holds about 2,700 bytes. Longer keys are cut, and told apart by their URL.
+KEY_LENGTH = 1000
+
+
+class ArchiveFile(models.Model):
+    """One WARC of an item. Bytes past `size` were never committed and do not count."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="archive_files")
+    name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "name"], name="archive_file_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Element(models.Model):
+    """One capture of one URL in an item."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="elements", db_index=False)
+    url = models.TextField()
+    key = models.TextField(db_collation="C")
+    captured_at = models.DateTimeField()
+    status = models.PositiveSmallIntegerField()
+    mime = models.CharField(max_length=255, blank=True)
+    # Of the file as a reader would save it, with transfer and content encodings undone.
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    # Where a redirect leads, as an absolute URL.
+    location = models.TextField(blank=True)
+    # The record: its file in this item, its place there, and its WARC-Payload-Digest.
+    warc = models.CharField(max_length=255)
+    offset = models.PositiveBigIntegerField()
+    length = models.PositiveBigIntegerField()
+    payload_digest = models.CharField(max_length=160)
+
+    class Meta:
+        indexes = [models.Index(fields=["item", "key"])]
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def timestamp(self) -> str:
+        return timestamps.compact(self.captured_at)
+
+    @staticmethod
+    def key_of(url: str) -> str:
+        return urls.surt(url)[:KEY_LENGTH]

@@ -1,0 +1,52 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from deposit.models.item import Item
+from deposit.models.publication import Publication
+
+# A signed-in person, or the name of what acted without one, such as "command line (ana)".
+Agent = User | str
+SYSTEM = "Tombo"
+
+
+class Event(models.Model):
+    """A line of the audit trail."""
+
+    class Kind(models.TextChoices):
+        REGISTERED = "registered", _("Registered")
+        HARVEST_STARTED = "harvest-started", _("Harvest started")
+        COLLECTED = "collected", _("Collected")
+        FAILED = "failed", _("Failed")
+        ACCEPTED = "accepted", _("Accepted for deposit")
+        DEPOSITED = "deposited", _("Stored in the permanent repository")
+        DISCARDED = "discarded", _("Discarded")
+        JOB_FAILED = "job-failed", _("Background work gave up")
+
+    publication = models.ForeignKey(Publication, models.PROTECT, related_name="events")
+    item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="events")
+    kind = models.CharField(max_length=32, choices=Kind)
+    at = models.DateTimeField(default=timezone.now)
+    # A name rather than a key: the trail outlives accounts, and is kept in storage.
+    agent = models.CharField(max_length=255)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["at", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.at:%Y-%m-%d %H:%M} {self.kind}"
+
+    @classmethod
+    def record(
+        cls, subject: Item | Publication, kind: "Event.Kind", *, by: Agent = SYSTEM, detail: str = ""
+    ) -> "Event":
+        item = subject if isinstance(subject, Item) else None
+        return cls.objects.create(
+            publication_id=item.publication_id if item else subject.pk,
+            item=item,
+            kind=kind,
+            agent=str(by),
+            detail=detail,
+        )

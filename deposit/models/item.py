@@ -1,0 +1,97 @@
+import uuid
+from datetime import datetime
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deposit.errors import AlreadyDecided
+from deposit.models.publication import Publication
+from formats import timestamps
+from purl.models import Name
+from purl.rights import Reader, Rights, may_see
+
+
+class Item(models.Model):
+    """One edition of a publication."""
+
+    class State(models.TextChoices):
+        COLLECTING = "collecting", _("Collecting")
+        CANDIDATE = "candidate", _("Awaiting review")
+        # Decided and named, while the bytes are copied. It can only become `deposited`.
+        DEPOSITING = "depositing", _("Being deposited")
+        DEPOSITED = "deposited", _("Deposited")
+        DISCARDED = "discarded", _("Discarded")
+        FAILED = "failed", _("Failed")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    publication = models.ForeignKey(Publication, models.PROTECT, related_name="items")
+    state = models.CharField(max_length=16, choices=State, default=State.COLLECTING)
+    name = models.OneToOneField(Name, models.PROTECT, null=True, related_name="+")
+    started_at = models.DateTimeField(default=timezone.now)
+    collected_at = models.DateTimeField(null=True)
+    decided_at = models.DateTimeField(null=True)
+    # The page that a reader lands on, and when it was captured.
+    entry_url = models.TextField(blank=True)
+    entry_at = models.DateTimeField(null=True)
+    # The seed that led there: where readers go who may not see our copy.
+    original_url = models.TextField(blank=True)
+    # Running totals of its elements, so that no list has to count them.
+    files = models.PositiveBigIntegerField(default=0)
+    size = models.PositiveBigIntegerField(default=0)
+    # Why it failed, or why it was discarded.
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "started_at"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["publication"], condition=models.Q(state="collecting"), name="one_harvest_at_a_time"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.publication} ({self.issued_at:%Y-%m-%d})"
+
+    @property
+    def urn(self) -> str | None:
+        """Its URN, from the moment that it resolves."""
+        return self.name.urn if self.name and self.state == self.State.DEPOSITED else None
+
+    @property
+    def issued_at(self) -> datetime:
+        return self.entry_at or self.started_at
+
+    @property
+    def rights(self) -> Rights:
+        return self.name.rights if self.name and self.name.published_at else self.publication.rights
+
+    @property
+    def entry_path(self) -> str:
+        """Its entry page on the replay origin."""
+        return f"/{self.id}/{timestamps.compact(self.issued_at)}/{self.entry_url}"
+
+    def visible_to(self, reader: Reader) -> bool:
+        return self.state == self.State.DEPOSITED and may_see(reader, self.rights)
+
+    def move(self, expected: "Item.State", *, to: "Item.State", **changes: Any) -> None:
+        """Change state, unless somebody else did so first. The row stays locked until commit."""
+        moved = Item.objects.filter(pk=self.pk, state=expected).update(state=to, **changes)
+        self.refresh_from_db()
+        if not moved:
+            raise AlreadyDecided(gettext("%(why)s Nothing was changed.") % {"why": self._why_not()})
+
+    def _why_not(self) -> str:
+        if self.state == self.State.COLLECTING:
+            return gettext("This item is still being collected.")
+        if self.state == self.State.CANDIDATE:
+            return gettext("This item is awaiting review.")
+        if self.state == self.State.FAILED:
+            return gettext("This item's harvest failed, so there is nothing to decide.")
+        decision = self.events.filter(kind__in=["accepted", "discarded"]).last()
+        names = {"who": decision.agent if decision else "?", "urn": self.name, "reason": self.reason}
+        if self.state == self.State.DISCARDED:
+            return gettext("This item was already discarded by %(who)s: “%(reason)s”.") % names
+        return gettext("This item was already deposited by %(who)s, as %(urn)s.") % names

@@ -1,0 +1,34 @@
+from django.db import models
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+
+class Job(models.Model):
+    """Work that is owed. The row goes when the work is done; `deposit.jobs` has the rules."""
+
+    class Kind(models.TextChoices):
+        RECORD = "record", _("Storing a publication's record")
+        HARVEST = "harvest", _("Harvest")
+        DEPOSIT = "deposit", _("Deposit")
+        INDEX = "index", _("Indexing")
+
+    kind = models.CharField(max_length=32, choices=Kind)
+    # The id of an item or a publication.
+    subject = models.UUIDField()
+    created_at = models.DateTimeField(db_default=Now())
+    # The end of the lease while there is a token; otherwise, the time before which it must not start.
+    due_at = models.DateTimeField(db_default=Now())
+    token = models.UUIDField(null=True)
+    # Claims since it last made progress.
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # Asked for again while it ran, so the run may have missed something.
+    again = models.BooleanField(default=False)
+    failed = models.BooleanField(default=False)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "kind"], name="one_job_per_subject")]
+        indexes = [models.Index(fields=["kind", "due_at"], condition=models.Q(failed=False), name="due_jobs")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}"

@@ -1,0 +1,85 @@
+"""The records that make an object understandable without the database. `docs/storage.md` describes them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from deposit.models import Event, Item, Publication
+from formats import urls
+
+FORMAT_VERSION = 1
+
+
+def publication_json(publication: Publication) -> bytes:
+    return _document(
+        "tombo-publication",
+        id=str(publication.pk),
+        urns=[publication.urn],
+        number=publication.number,
+        title=publication.title,
+        publisher=publication.publisher,
+        mode=publication.mode,
+        seeds=publication.seeds,
+        rules=publication.own_rules,
+        rights={"access": publication.access},
+        registered=_time(publication.registered_at),
+        events=_events(publication.events.filter(item=None)),
+    )
+
+
+def item_json(item: Item) -> bytes:
+    publication = item.publication
+    return _document(
+        "tombo-item",
+        id=str(item.pk),
+        urns=[str(item.name)],
+        publication={
+            "id": str(publication.pk),
+            "urn": publication.urn,
+            "title": publication.title,
+            "publisher": publication.publisher,
+        },
+        entry={"url": item.entry_url, "captured": _time(item.entry_at)},
+        original_url=item.original_url,
+        rights={"access": publication.access, "set_by": "publication"},
+        started=_time(item.started_at),
+        collected=_time(item.collected_at),
+        accepted=_time(item.decided_at),
+        files=item.files,
+        size=item.size,
+        findings=list(item.findings.values("code", "level", "message", "url")),
+        events=_events(item.events.all()),
+    )
+
+
+def index_cdxj(item: Item) -> Iterator[bytes]:
+    """One line per element, sorted as CDXJ readers expect."""
+    for element in item.elements.order_by("key", "captured_at", "pk").iterator(2000):
+        fields = {
+            "url": element.url,
+            "mime": element.mime,
+            "status": str(element.status),
+            "digest": element.payload_digest,
+            "length": str(element.length),
+            "offset": str(element.offset),
+            "filename": element.warc,
+            "size": element.size,
+            "sha256": element.sha256,
+        }
+        if element.location:
+            fields["redirect"] = element.location
+        yield f"{urls.surt(element.url)} {element.timestamp} {json.dumps(fields)}\n".encode()
+
+
+def _events(events: Iterable[Event]) -> list[dict[str, Any]]:
+    return [{"kind": e.kind, "at": _time(e.at), "agent": e.agent, "detail": e.detail} for e in events]
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ") if moment else None
+
+
+def _document(kind: str, **fields: Any) -> bytes:
+    document = {"format": kind, "format_version": FORMAT_VERSION, **fields}
+    return json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"

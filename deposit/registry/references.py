@@ -1,0 +1,37 @@
+"""Finding a publication or an item by its id, the beginning of its id, or its URN."""
+
+import re
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Item, Publication
+from purl import names
+
+Named = TypeVar("Named", Item, Publication)
+
+
+def find_publication(reference: str) -> Publication:
+    return _find(Publication.objects.all(), reference, _("No publication has the id or URN “%s”."))
+
+
+def find_item(reference: str) -> Item:
+    return _find(Item.objects.all(), reference, _("No item has the id or URN “%s”."))
+
+
+def _find(rows: QuerySet[Named], reference: str, unknown: str) -> Named:
+    reference = reference.encode(errors="replace").decode().strip()
+    digits = reference.lower().removeprefix("urn:uuid:").replace("-", "")
+    matches: list[Named] = []
+    if re.fullmatch("[0-9a-f]{1,32}", digits):
+        matches = list(rows.filter(pk__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))[:2])
+    elif name := names.find(reference):
+        matches = list(rows.filter(name=name))
+    if len(matches) > 1:
+        raise Refused(_("More than one id begins with “%s”. Give more of it.") % reference)
+    if not matches:
+        raise Refused(unknown % reference[:300])
+    return matches[0]

@@ -1,0 +1,26 @@
+from celery import shared_task
+
+from deposit.jobs import sweeper
+from deposit.permanent import ingest
+from deposit.registry import registration
+from deposit.temporary import cleaning
+
+
+@shared_task
+def sweep() -> None:
+    sweeper.sweep()
+
+
+@shared_task
+def clean() -> None:
+    cleaning.clean()
+
+
+@shared_task
+def record_publication(publication_id: str) -> None:
+    registration.store_record(publication_id)
+
+
+@shared_task
+def deposit_item(item_id: str) -> None:
+    ingest.ingest(item_id)

@@ -1,0 +1,19 @@
+"""The temporary repository: one folder per item that is not deposited. Nothing in it is public."""
+
+import shutil
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+
+def root() -> Path:
+    return Path(settings.TOMBO_HOME) / "temporary"
+
+
+def folder(item_id: UUID) -> Path:
+    return root() / str(item_id)
+
+
+def remove(item_id: UUID) -> None:
+    shutil.rmtree(folder(item_id), ignore_errors=True)

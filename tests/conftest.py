@@ -1,0 +1,29 @@
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(settings, tmp_path):
+    settings.TOMBO_HOME = tmp_path / "home"
+
+
+@pytest.fixture
+def operator(django_user_model):
+    return django_user_model.objects.create_user("ana", is_staff=True)
+
+
+@pytest.fixture
+def staff_client(operator):
+    client = Client()
+    client.force_login(operator)
+    return client
+
+
+@pytest.fixture
+def remote_client():
+    """A reader outside the library. The plain `client` is on site."""
+    return Client(REMOTE_ADDR="203.0.113.9")
