@@ -1,5 +1,6 @@
 """The whole application: the library's site, the workers and the commands."""
 
+import tombo.celery  # noqa: F401  (whatever has these settings may wake a worker)
 from tombo.settings.common import *  # noqa: F403
 from tombo.settings.common import INSTALLED_APPS, REDIS_URL
 

@@ -1,0 +1,55 @@
+"""The `tombo` command. A subcommand's module is imported only when it is used."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from tombo.cli.base import plain_errors
+
+# Name: module of this package, and the line that `tombo --help` shows.
+COMMANDS = {
+    "up": ("running", "Run everything on this machine."),
+    "register": ("items", "Add a publication to the registry."),
+    "harvest": ("items", "Harvest a publication now."),
+    "show": ("items", "Show an item, its findings and its files."),
+    "deposit": ("items", "Keep a candidate for good, and give it a URN."),
+    "discard": ("items", "Reject a candidate."),
+    "search": ("search", "Search the deposited items."),
+    "index": ("search", "Bring the search index up to date."),
+    "resolver": ("running", "Run the resolver alone."),
+    "serve": ("running", "Run one process of the production layout."),
+    "manage": ("running", "Run one of Django's commands, such as changepassword."),
+}
+# This module chooses its own settings. The others may import models at their top.
+_SETS_ITSELF_UP = "running"
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = COMMANDS[cmd_name][0]
+        if module != _SETS_ITSELF_UP:
+            import_module("tombo.startup").load()
+        return getattr(import_module(f"tombo.cli.{module}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_errors():
+            return super().invoke(ctx)
+
+
+@click.group("tombo", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tombo")
+def main() -> None:
+    """Legal deposit of online publications.
+
+    Commands work beside a running `tombo up` that has the same TOMBO_HOME.
+    """

@@ -1,0 +1,71 @@
+"""What the commands share: `--json`, and failures that read as one plain message."""
+
+import errno
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import click
+
+from deposit.errors import Refused
+from tombo.errors import CannotRun
+
+
+def reports(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+    """Print what a command returns: as JSON under `--json`, else as the text that `describe` makes of it.
+
+    Goes below `@click.command()` and the command's own options.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., None]:
+        @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+        @wraps(function)
+        def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
+            # Imported here so that `tombo --help` loads no Django.
+            from django.core.serializers.json import DjangoJSONEncoder
+
+            from tombo import startup
+
+            startup.require_services()
+            value = function(*args, **kwargs)
+            click.echo(json.dumps(value, cls=DjangoJSONEncoder) if as_json else describe(value))
+
+        return command
+
+    return decorate
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except Exception as error:
+        message = _explain(error)
+        if message is None:
+            raise
+        raise click.ClickException(message) from error
+
+
+def _explain(error: Exception) -> str | None:
+    """The message for a failure that is not a fault in Tombo."""
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import InterfaceError, OperationalError, ProgrammingError
+    from psycopg2.errors import UndefinedColumn, UndefinedTable
+    from redis.exceptions import RedisError
+
+    if isinstance(error, Refused | CannotRun | ImproperlyConfigured):
+        return str(error)
+    if isinstance(error, OperationalError | InterfaceError):
+        return f"PostgreSQL cannot be used: {' '.join(str(error).split())}"
+    if isinstance(error, ProgrammingError) and isinstance(error.__cause__, UndefinedTable | UndefinedColumn):
+        return "The database is not set up for this version. Start `tombo up`, or run `tombo serve setup`."
+    if isinstance(error, RedisError):
+        return f"Redis cannot be used: {error}"
+    # click ends quietly when the reader of its output has gone.
+    if isinstance(error, OSError) and error.errno != errno.EPIPE:
+        return str(error)
+    return None
