@@ -1,0 +1,19 @@
+"""The replay origin. It runs other people's scripts, so it has no session and no sign-in."""
+
+from urllib.parse import urlsplit
+
+from tombo.settings.common import *  # noqa: F403
+from tombo.settings.common import INSTALLED_APPS, TOMBO_REPLAY_DOMAIN, TOMBO_REPLAY_URL
+
+INSTALLED_APPS = [*INSTALLED_APPS, "deposit", "replay"]
+ROOT_URLCONF = "tombo.urls.replay"
+
+MIDDLEWARE = [
+    "django.middleware.locale.LocaleMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+]
+
+# Any other name may be a stranger's, pointed at us to read on-site items through a reader's browser.
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(TOMBO_REPLAY_URL).hostname or "localhost"]
+if TOMBO_REPLAY_DOMAIN:
+    ALLOWED_HOSTS.append(f".{TOMBO_REPLAY_DOMAIN}")
