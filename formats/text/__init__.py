@@ -1,0 +1,1 @@
+"""Text and titles from documents. `extractor.Extractor` is the way in."""
