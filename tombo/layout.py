@@ -5,4 +5,4 @@ from django.http import HttpRequest
 
 
 def library(request: HttpRequest) -> dict[str, str]:
-    return {"library_name": settings.TOMBO_LIBRARY_NAME}
+    return {"library_name": settings.TOMBO_LIBRARY_NAME, "library_url": settings.TOMBO_URL}

@@ -36,8 +36,8 @@ def register(
     if access not in (Access.OPEN, Access.ONSITE):
         raise Refused(_("The access must be open or onsite."))
     publication = Publication(
-        title=clean_text(title, what=_("The title"), limit=1000),
-        publisher=clean_text(publisher, what=_("The publisher"), limit=500, required=False),
+        title=clean_title(title),
+        publisher=clean_publisher(publisher),
         seeds=clean_seeds(seeds),
         own_rules=clean_rules(rules or {}),
         access=access,
@@ -53,6 +53,14 @@ def register(
     except OSError:
         logger.exception("The record of %s is not in storage yet; a worker will try again", publication.urn)
     return publication
+
+
+def clean_title(title: str) -> str:
+    return clean_text(title, what=_("The title"), limit=1000)
+
+
+def clean_publisher(publisher: str) -> str:
+    return clean_text(publisher, what=_("The publisher"), limit=500, required=False)
 
 
 def store_record(publication_id: UUID | str) -> None:

@@ -1,5 +1,8 @@
 from django.urls import include, path
 
 urlpatterns = [
+    path("", include("tombo.accounts")),
+    path("", include("deposit.urls")),
+    path("", include("search.urls")),
     path("", include("purl.urls")),
 ]

@@ -1,0 +1,22 @@
+from django.urls import path
+from django.views.generic import RedirectView
+
+from deposit.catalogue import views as catalogue
+from deposit.registry import views as registry
+from deposit.review import views as review
+
+urlpatterns = [
+    path("", catalogue.home, name="home"),
+    path("publications/<uuid:publication_id>/", catalogue.publication, name="publication"),
+    path("items/<uuid:item_id>/", catalogue.item, name="item"),
+    path("desk/", RedirectView.as_view(pattern_name="desk-queue"), name="desk"),
+    path("desk/publications/", registry.publications, name="desk-publications"),
+    path("desk/publications/new/", registry.register, name="desk-register"),
+    path("desk/publications/<uuid:publication_id>/", registry.publication, name="desk-publication"),
+    path("desk/publications/<uuid:publication_id>/harvest/", registry.harvest, name="desk-harvest"),
+    path("desk/items/", review.queue, name="desk-queue"),
+    path("desk/items/<uuid:item_id>/", review.item, name="desk-item"),
+    path("desk/items/<uuid:item_id>/progress/", review.progress, name="desk-progress"),
+    path("desk/items/<uuid:item_id>/deposit/", review.deposit, name="desk-deposit"),
+    path("desk/items/<uuid:item_id>/discard/", review.discard, name="desk-discard"),
+]
