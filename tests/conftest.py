@@ -2,8 +2,21 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from tests import services
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Start PostgreSQL for the first test that needs it. Each pytest process has its own."""
+    yield from services.running(services.postgres)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def redis_server():
+    yield from services.running(services.redis)
 
 
 @pytest.fixture(autouse=True)

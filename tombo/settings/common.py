@@ -1,36 +1,60 @@
 """What every Tombo process needs. The modules beside this one add a role's apps and routes."""
 
-import os
+import re
+from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import dj_database_url
-
-
-def _list(name: str) -> list[str]:
-    return os.environ.get(name, "").replace(",", " ").split()
-
+from purl.urns import clean_prefix
+from tombo.home import Home
+from tombo.settings import environment
 
 PACKAGE = Path(__file__).resolve().parent.parent
 
-TOMBO_HOME = Path(os.environ.get("TOMBO_HOME") or "~/.local/share/tombo").expanduser().resolve()
-TOMBO_ALLOW_NETWORKS = _list("TOMBO_ALLOW_NETWORKS")
-TOMBO_OFFLINE = os.environ.get("TOMBO_OFFLINE") == "1"
-TOMBO_ONSITE_NETWORKS = _list("TOMBO_ONSITE_NETWORKS")
-TOMBO_TRUSTED_PROXIES = _list("TOMBO_TRUSTED_PROXIES")
-TOMBO_URN_PREFIX = os.environ.get("TOMBO_URN_PREFIX") or "urn:nbn:xx"
-TOMBO_LIBRARY_NAME = os.environ.get("TOMBO_LIBRARY_NAME", "")
-TOMBO_URL = os.environ.get("TOMBO_URL", "http://localhost:8000")
-TOMBO_REPLAY_URL = os.environ.get("TOMBO_REPLAY_URL", "http://localhost:8001")
-TOMBO_REPLAY_DOMAIN = os.environ.get("TOMBO_REPLAY_DOMAIN", "replay.localhost")
-TOMBO_CONTACT_URL = os.environ.get("TOMBO_CONTACT_URL") or TOMBO_URL
+TOMBO_HOME = Home.current().path
+TOMBO_ALLOW_NETWORKS = environment.networks("TOMBO_ALLOW_NETWORKS")
+TOMBO_OFFLINE = environment.flag("TOMBO_OFFLINE")
+TOMBO_ONSITE_NETWORKS = environment.networks("TOMBO_ONSITE_NETWORKS")
+TOMBO_TRUSTED_PROXIES = environment.networks("TOMBO_TRUSTED_PROXIES")
+TOMBO_URN_PREFIX = clean_prefix(environment.text("TOMBO_URN_PREFIX", "urn:nbn:xx"))
+TOMBO_LIBRARY_NAME = environment.text("TOMBO_LIBRARY_NAME")
+TOMBO_URL = environment.origin("TOMBO_URL", "http://localhost:8000")
+TOMBO_REPLAY_URL = environment.origin("TOMBO_REPLAY_URL", "http://localhost:8001")
+TOMBO_REPLAY_INTERNAL_URL = environment.origin("TOMBO_REPLAY_INTERNAL_URL", TOMBO_REPLAY_URL)
+TOMBO_REPLAY_DOMAIN = environment.domain("TOMBO_REPLAY_DOMAIN", "replay.localhost")
+TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 
-SECRET_KEY = os.environ.get("TOMBO_SECRET_KEY", "")
+SECRET_KEY = environment.secret_key("TOMBO_SECRET_KEY")
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1"]
+ALLOWED_HOSTS = [re.sub(r":\d+$", "", urlsplit(TOMBO_URL).netloc), "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [TOMBO_URL]
 
-DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+# Browsers share cookies between the ports of a host, so each site names its own.
+# Under HTTPS, the prefix stops an archived page on a neighbouring host name from setting them.
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = TOMBO_URL.startswith("https:")
+_COOKIE = f"{'__Host-' if SESSION_COOKIE_SECURE else ''}tombo-{sha256(TOMBO_URL.encode()).hexdigest()[:8]}"
+SESSION_COOKIE_NAME = f"{_COOKIE}-session"
+CSRF_COOKIE_NAME = f"{_COOKIE}-csrf"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+DATABASES = {"default": environment.database("DATABASE_URL")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.redis_url("REDIS_URL")
+
+# Without this, Django writes errors nowhere unless DEBUG is on.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -67,6 +91,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "tombo.layout.library",
             ],
         },
     }
@@ -79,5 +104,5 @@ WHITENOISE_USE_FINDERS = True
 LOGIN_URL = "sign-in"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]
-TIME_ZONE = os.environ.get("TOMBO_TIME_ZONE") or "UTC"
+TIME_ZONE = environment.time_zone("TOMBO_TIME_ZONE")
 USE_TZ = True

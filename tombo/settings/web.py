@@ -10,6 +10,15 @@ ROOT_URLCONF = "tombo.urls.web"
 RQ_QUEUES = {"purl": {"URL": REDIS_URL}}
 CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5}
+# A harvest task runs for minutes, so it has workers of its own and delays no deposit.
+CELERY_TASK_ROUTES = {"harvester.tasks.*": {"queue": "harvest"}}
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
+    "clean": {"task": "deposit.tasks.clean", "schedule": 3600, "options": {"expires": 3600}},
 }

@@ -1,0 +1,1 @@
+"""A regular package, since a dependency installs one of the same name."""

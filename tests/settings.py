@@ -1,0 +1,13 @@
+"""The web settings, pointed at servers of this test run's own."""
+
+from tests import services
+
+services.take_over_environment()
+
+from tombo.settings.web import *  # noqa: E402, F403
+from tombo.settings.web import DATABASES  # noqa: E402
+
+DATABASES["default"]["TEST"] = {"NAME": services.DATABASE}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test client lists the static files again.
+WHITENOISE_AUTOREFRESH = True

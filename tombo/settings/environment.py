@@ -1,0 +1,118 @@
+"""Reading settings from the environment. A bad value is refused with its name, before anything starts."""
+
+import os
+import re
+import zoneinfo
+from ipaddress import ip_network
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+_HOST_NAME = re.compile(r"(?!-)[a-z0-9-]{1,63}(\.(?!-)[a-z0-9-]{1,63})*")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def flag(name: str) -> bool:
+    value = text(name, "0").lower()
+    if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise _bad(name, "1 or 0")
+    return value in ("1", "true", "yes", "on")
+
+
+def networks(name: str) -> list[str]:
+    listed = text(name).replace(",", " ").split()
+    for network in listed:
+        try:
+            ip_network(network, strict=False)
+        except ValueError:
+            raise _bad(
+                name, f"a list of networks, as in 10.0.0.0/8,192.0.2.7; {network!r} is not one"
+            ) from None
+    return listed
+
+
+def origin(name: str, default: str) -> str:
+    """An address with no path, spelled as a browser spells it in an Origin header."""
+    expected = "an address with no path, as in https://deposit.example.org"
+    try:
+        parts = urlsplit(text(name, default))
+        port, host = parts.port, (parts.hostname or "").encode("idna").decode()
+    except ValueError:
+        raise _bad(name, expected) from None
+    extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+    if parts.scheme not in ("http", "https") or extras or not (":" in host or _HOST_NAME.fullmatch(host)):
+        raise _bad(name, expected)
+    host = f"[{host}]" if ":" in host else host
+    usual = port in (None, 443 if parts.scheme == "https" else 80)
+    return f"{parts.scheme}://{host}" if usual else f"{parts.scheme}://{host}:{port}"
+
+
+def link(name: str, default: str) -> str:
+    """A URL that is fit to go in an HTTP header."""
+    value = text(name, default)
+    if not re.fullmatch(r"(https?://|mailto:)[!-~]{1,500}", value):
+        raise _bad(name, "an http, https or mailto URL of up to 500 ASCII characters, with no spaces")
+    return value
+
+
+def domain(name: str, default: str) -> str:
+    """Unlike other settings, this one may be set to nothing."""
+    value = os.environ.get(name, default).strip().lower().removeprefix("*.").strip(".")
+    if value and not _HOST_NAME.fullmatch(value):
+        raise _bad(name, "a host name with no scheme or port, as in replay.example.org, or empty")
+    return value
+
+
+def time_zone(name: str) -> str:
+    value = text(name, "UTC")
+    try:
+        zoneinfo.ZoneInfo(value)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise _bad(name, "the name of a time zone, as in Europe/Lisbon") from None
+    return value
+
+
+def secret_key(name: str) -> str:
+    if 0 < len(text(name)) < 32:
+        raise ImproperlyConfigured(
+            f"{name} must have at least 32 characters. Unset it to have one generated."
+        )
+    return text(name)
+
+
+def database(name: str) -> dict[str, Any]:
+    # Neither this message nor the next quotes the value, which holds a password.
+    problem = ImproperlyConfigured(
+        f"{name} must look like postgres://user:password@host:5432/database, "
+        "with any special characters of the password percent-encoded."
+    )
+    value = text(name, "postgres:///tombo")
+    if not value.startswith(("postgres://", "postgresql://")):
+        raise problem
+    try:
+        config: dict[str, Any] = dict(dj_database_url.parse(value, conn_max_age=600, conn_health_checks=True))
+    except ValueError:
+        raise problem from None
+    config["OPTIONS"] = {"connect_timeout": 10, **config.get("OPTIONS", {})}
+    return config
+
+
+def redis_url(name: str) -> str:
+    value = text(name)
+    try:
+        parts = urlsplit(value)
+        good = parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch(r"/?\d*", parts.path)
+    except ValueError:
+        good = False
+    if value and not good:
+        raise ImproperlyConfigured(f"{name} must look like redis://:password@host:6379/0.")
+    return value
+
+
+def _bad(name: str, expected: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(f"{name} is {os.environ.get(name)!r}. It must be {expected}.")
