@@ -1,0 +1,118 @@
+import pytest
+from django.urls import reverse
+from selectolax.lexbor import LexborHTMLParser
+
+from deposit.models import Item, Job
+from deposit.permanent import ingest
+from deposit.registry.registration import register
+from deposit.review import decisions, views
+from deposit.temporary import collecting
+from tests import items
+
+pytestmark = pytest.mark.django_db
+
+SITE = "http://revista.example/"
+
+
+@pytest.fixture
+def candidate():
+    return items.candidate({SITE: "Olá", f"{SITE}capa.png": b"png", f"{SITE}gone": items.Page(status=404)})
+
+
+@pytest.fixture
+def running():
+    return collecting.start_harvest(register("Boletim", by="test", seeds=[SITE]), by="test")
+
+
+def at(route, item):
+    return reverse(f"desk-{route}", args=[item.pk])
+
+
+def figures(response):
+    boxes = LexborHTMLParser(response.text).css(".figures > div")
+    return {box.css_first("dt").text(): box.css_first("dd").text().replace("\xa0", " ") for box in boxes}
+
+
+def test_a_candidate_shows_its_figures_findings_elements_and_trail(staff_client, candidate):
+    candidate.findings.create(code="broken-link", message="A link leads nowhere.")
+    assert at("item", candidate) in staff_client.get(reverse("desk-queue")).text
+    page = staff_client.get(at("item", candidate))
+    assert figures(page) == {"Files": "3", "Size": "7 bytes", "Pages": "1", "Images": "1", "HTTP errors": "1"}
+    for text in ("A link leads nowhere.", f"{SITE}capa.png", "Collected"):
+        assert text in page.text
+    assert "hx-get" not in page.text
+
+
+def test_every_element_is_on_one_of_the_pages(staff_client):
+    site = {f"{SITE}{number:03}.html": "x" for number in range(120)}
+    url = at("item", items.candidate(site))
+    seen = []
+    while url:
+        page = LexborHTMLParser(staff_client.get(url).text)
+        seen += [cell.text(strip=True) for cell in page.css("#elements td:first-child")]
+        url = (link := page.css_first("a[rel=next]")) and link.attributes["href"]
+    assert seen == list(site)
+
+
+def test_findings_that_do_not_fit_are_counted(staff_client, candidate, monkeypatch):
+    monkeypatch.setattr(views, "FINDINGS_SHOWN", 2)
+    for number in range(5):
+        candidate.findings.create(code="x", message=f"Finding {number}")
+    assert "There are 3 more" in staff_client.get(at("item", candidate)).text
+
+
+def test_progress_follows_the_harvest_and_then_gives_way_to_the_review(staff_client, running):
+    assert 'http-equiv="refresh"' in staff_client.get(at("item", running)).text
+    poll = at("progress", running) + "?state=collecting"
+    assert "Waiting for a worker" in staff_client.get(poll).text
+    Item.objects.update(files=1200, size=2048)
+    Job.objects.update(error="No space left on device")
+    stalled = staff_client.get(poll)
+    assert figures(stalled)["Files so far"] == "1,200"
+    assert "No space left on device" in stalled.text
+    collecting.submit(running)
+    done = staff_client.get(poll)
+    assert done["HX-Retarget"] == "#sheet"
+    assert at("deposit", running) in done.text
+    assert "hx-get" not in done.text
+
+
+def test_a_failed_harvest_is_listed_with_its_cause(staff_client, running):
+    collecting.fail(running, code="seed-failed", reason="The seed answered 403.")
+    for url in (reverse("desk-queue") + "?show=failed", at("item", running)):
+        assert "The seed answered 403." in staff_client.get(url).text
+    assert "Boletim" not in staff_client.get(reverse("desk-queue")).text
+
+
+@pytest.mark.parametrize(("reason", "cause"), [(" ", "required"), ("x" * 2001, "longer")], ids=["no", "long"])
+def test_a_discard_needs_a_reason(staff_client, candidate, reason, cause):
+    page = LexborHTMLParser(staff_client.post(at("discard", candidate), {"reason": reason}).text)
+    assert cause in page.css_first("#id_reason_error").text()
+    assert Item.objects.get().state == "candidate"
+
+
+def test_who_deposits_too_late_is_told_who_discarded_and_why(staff_client, candidate):
+    assert (
+        "Discarded: Empty"
+        in staff_client.post(at("discard", candidate), {"reason": "Empty"}, follow=True).text
+    )
+    page = staff_client.post(at("deposit", candidate), follow=True)
+    assert "already discarded by ana: “Empty”. Nothing was changed." in page.text
+
+
+def test_who_discards_too_late_has_time_to_read_why(staff_client, candidate):
+    decisions.deposit(candidate, by="rui")
+    page = staff_client.post(at("discard", candidate), {"reason": "Empty"}, follow=True)
+    assert f"already deposited by rui, as {candidate.name.urn}" in page.text
+    assert 'http-equiv="refresh"' not in page.text
+
+
+def test_a_deposit_that_gave_up_can_be_tried_again_under_the_same_urn(staff_client, candidate):
+    decisions.deposit(candidate, by="rui")
+    Job.objects.update(failed=True, attempts=5, error="No space left on device")
+    assert "No space left on device" in staff_client.get(reverse("desk-queue") + "?show=running").text
+    form = LexborHTMLParser(staff_client.get(at("item", candidate)).text).css_first("form.error")
+    assert "No space left on device" in form.text()
+    staff_client.post(form.attributes["action"])
+    ingest.ingest(candidate.pk)
+    assert Item.objects.get().urn == candidate.name.urn
