@@ -16,7 +16,7 @@ RULES = ("depth", "delay", "connections")
 
 
 class RegistrationForm(forms.Form):
-    title = forms.CharField(label=_("Title"), widget=forms.TextInput({"autofocus": True}))
+    title = forms.CharField(label=_("Title"))
     seeds = forms.CharField(
         label=_("Seeds"),
         help_text=_("The addresses where a harvest starts, one to a line. Readers land on the first."),
