@@ -3,6 +3,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from tests import services
+from tests.instances import Instance
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -17,6 +18,13 @@ def django_db_modify_db_settings():
 @pytest.fixture(scope="session", autouse=True)
 def redis_server():
     yield from services.running(services.redis)
+
+
+@pytest.fixture(scope="session")
+def tombo(tmp_path_factory):
+    """One real `tombo up`, shared by the tests that leave it running."""
+    with Instance(tmp_path_factory.mktemp("tombo") / "home") as instance:
+        yield instance
 
 
 @pytest.fixture(autouse=True)

@@ -54,7 +54,7 @@ class Child:
             self.process = subprocess.Popen(
                 self.command,
                 env=self.environment,
-                cwd=self.home.folder("run"),
+                cwd="/" if self.user else self.home.folder("run"),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -40,6 +40,7 @@ class Postgres:
         if major is None:
             self._initialise(bin_folder, way_in, descriptors)
         options = [f"listen_addresses={LOOPBACK}", f"port={self.port}", "unix_socket_directories="]
+        options += ["max_connections=200"]
         options += ["fsync=off"] if self.throwaway else []
         return Child(
             "postgres",

@@ -1,0 +1,27 @@
+"""The RQ worker, which does the resolver's own jobs."""
+
+from typing import Any
+
+from django.db import connections
+from django_rq.workers import get_worker
+from rq import Worker
+
+from tombo.roles import pulse
+
+BEAT_SECONDS = 3
+
+
+class PulsingWorker(Worker):
+    def heartbeat(self, *args: Any, **kwargs: Any) -> None:
+        super().heartbeat(*args, **kwargs)
+        pulse.beat("purl-worker")
+
+
+def work() -> None:
+    # Each job is forked, and must not share a connection.
+    connections.close_all()
+    # An idle worker wakes 15 seconds before its time to live is over.
+    worker = get_worker(
+        "purl", worker_class=PulsingWorker, worker_ttl=15 + BEAT_SECONDS, job_monitoring_interval=BEAT_SECONDS
+    )
+    worker.work(logging_level="WARNING")

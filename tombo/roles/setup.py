@@ -1,0 +1,61 @@
+"""Making a database ready for this version: its tables and its first administrator."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import connection
+
+from tombo import health
+from tombo.errors import CannotRun
+from tombo.home import DEFAULT, Home
+
+ADMINISTRATOR = "admin"
+_PASSWORD = "admin_password"
+# Any number will do that no other advisory lock uses.
+_LOCK = 0x746F6D626F
+
+
+def migrate() -> None:
+    with _alone(), connection.cursor() as cursor:
+        cursor.execute("SHOW server_encoding")
+        if (encoding := cursor.fetchone()[0]) != "UTF8":
+            raise CannotRun(f"The database of DATABASE_URL is in {encoding}. Tombo needs one in UTF8.")
+        if not health.is_migrated():
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    connection.close()
+
+
+def ensure_administrator(home: Home) -> str | None:
+    """Returns the password, if the administrator had to be made."""
+    with _alone():
+        if User.objects.exists():
+            return None
+        # The file comes first, so that a kill cannot leave an account whose password nobody knows.
+        password = home.secret(_PASSWORD, strength=10)
+        User.objects.create_superuser(ADMINISTRATOR, password=password)
+        return password
+
+
+def how_to_sign_in(home: Home, password: str | None) -> str:
+    kept = home.path / "secrets" / _PASSWORD
+    usual = home.path == Path(DEFAULT).expanduser().resolve()
+    command = "tombo" if usual else f"TOMBO_HOME={shlex.quote(str(home.path))} tombo"
+    lines = [f"Sign in as {ADMINISTRATOR} with the password {password}"] if password else []
+    if kept.exists():
+        lines.append(f"The first password of {ADMINISTRATOR} is kept in {kept}")
+    return "\n".join([*lines, f"To set a new one: {command} manage changepassword {ADMINISTRATOR}"])
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Several containers may start at once."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()

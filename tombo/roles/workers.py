@@ -1,0 +1,55 @@
+"""The Celery workers and their scheduler."""
+
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+import billiard
+from celery import signals
+from celery.beat import Scheduler
+
+from tombo.celery import app
+from tombo.roles import pulse
+
+QUEUES = {"worker": "celery", "harvester": "harvest"}
+
+
+def work(role: str, processes: int) -> None:
+    # Django's checks import every view, which a worker has no use for.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    signals.heartbeat_sent.connect(lambda **_: pulse.beat(role), weak=False)
+    signals.worker_shutting_down.connect(_interrupt_tasks)
+    app.start(
+        [
+            "--quiet",
+            "worker",
+            f"--queues={QUEUES[role]}",
+            f"--hostname={role}@%h",
+            f"--concurrency={processes}",
+            "--without-gossip",
+            "--without-mingle",
+        ]
+    )
+
+
+def _interrupt_tasks(**_: Any) -> None:
+    """Celery would wait for its tasks, and a harvest takes minutes. Told to stop, it saves and returns."""
+    for process in billiard.active_children():
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGTERM)
+
+
+class PulsingScheduler(Scheduler):
+    """Keeps its times in memory: beat's own file does not always survive a kill."""
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        pulse.beat("scheduler")
+        return min(super().tick(*args, **kwargs), 1)
+
+
+def schedule() -> None:
+    # What is due hourly would never run on an instance that is stopped more often than that.
+    for entry in app.conf.beat_schedule.values():
+        app.send_task(entry["task"], **entry.get("options", {}))
+    app.start(["--quiet", "beat", f"--scheduler={__name__}:PulsingScheduler"])

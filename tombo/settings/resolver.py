@@ -1,0 +1,5 @@
+"""The resolver alone: `purl` and Django's sign-in, with neither Celery nor Redis."""
+
+from tombo.settings.common import *  # noqa: F403
+
+ROOT_URLCONF = "tombo.urls.resolver"

@@ -1,0 +1,6 @@
+from django.core.wsgi import get_wsgi_application
+
+from tombo import health, startup
+
+startup.load("resolver")
+application = health.with_checks(get_wsgi_application(), {"/healthz": health.missing_for_itself})

@@ -1,0 +1,9 @@
+from django.core.wsgi import get_wsgi_application
+
+from tombo import health, startup
+
+startup.load("web")
+application = health.with_checks(
+    get_wsgi_application(),
+    {"/healthz": health.missing_anywhere, "/healthz/web": health.missing_for_itself},
+)
