@@ -62,6 +62,7 @@ def _publication(journal: Journal) -> Publication:
 
 
 def _collect(publication: Publication, journal: Journal, number: int) -> Item:
+    cause = ""
     for _attempt in range(HARVEST_ATTEMPTS):
         item = _items(publication)[number - 1 : number].first()
         if item is None:
@@ -73,7 +74,8 @@ def _collect(publication: Publication, journal: Journal, number: int) -> Item:
         item.refresh_from_db()
         if item.state != Item.State.FAILED:
             return item
-    raise Refused(f"Edition {number} could not be harvested. {item.reason}")
+        cause = item.reason
+    raise Refused(f"Edition {number} could not be harvested. {cause}")
 
 
 def _deposit(item: Item) -> None:
