@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from tests import services
+from tests import browsers, services
 from tests.instances import Instance
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,6 +25,13 @@ def tombo(tmp_path_factory):
     """One real `tombo up`, shared by the tests that leave it running."""
     with Instance(tmp_path_factory.mktemp("tombo") / "home") as instance:
         yield instance
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Closed after each module: while Playwright is open, `asyncio.run` fails in this thread."""
+    with browsers.launched() as chromium:
+        yield chromium
 
 
 @pytest.fixture(autouse=True)

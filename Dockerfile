@@ -1,0 +1,11 @@
+FROM python:3.11-slim-bookworm AS build
+COPY . /source
+RUN python -m venv /opt/tombo && /opt/tombo/bin/pip install --no-cache-dir /source
+
+FROM python:3.11-slim-bookworm
+RUN useradd --system --uid 10001 tombo && install -d -o tombo -m 700 /var/lib/tombo
+COPY --from=build /opt/tombo /opt/tombo
+ENV PATH=/opt/tombo/bin:$PATH TOMBO_HOME=/var/lib/tombo PYTHONUNBUFFERED=1
+USER tombo
+WORKDIR /var/lib/tombo
+CMD ["tombo", "serve", "web", "--host=0.0.0.0"]

@@ -1,0 +1,33 @@
+# make up [ARGS="--demo --port 9000"]   run Tombo
+# make test [ARGS="tests/purl -x"]      run the tests
+# make lint                             check style, types and imports
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: up test lint
+
+up: .venv/.product
+	@exec $(BIN)/tombo up $(ARGS)
+
+# MATERIAL=--all leaves no test out, whatever could not be had.
+test: .venv/.dev
+	@markers="$$($(BIN)/python -m tests.material $(MATERIAL))" && \
+	exec $(BIN)/python -m pytest -n 2 --dist loadfile -m "$$markers" $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tombo needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12 up")'
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch .venv/.product $@

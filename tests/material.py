@@ -1,0 +1,97 @@
+"""The outside programs and files that tests need: where they are, and how to get them without root.
+
+`python -m tests.material` gets what is missing, and prints the pytest markers to run.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tombo.errors import CannotRun
+from tombo.launcher import conda
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+TOOLS = CHECKOUT / ".tools"
+CORPUS = CHECKOUT.parent / "shared" / "corpus"
+
+# Debian's package, and the folder of its site.
+DOC_SITES = {
+    "python3.11-doc": "usr/share/doc/python3.11/html",
+    "postgresql-doc-15": "usr/share/doc/postgresql-doc-15/html",
+    "debian-handbook": "usr/share/doc/debian-handbook/html/en-US",
+}
+# Python's site holds links to the files of these.
+_LINKED = {"python3.11-doc": ["libjs-jquery", "libjs-underscore"]}
+
+
+def doc_site(name):
+    """The folder that holds the `index.html` of one of `DOC_SITES`."""
+    unpacked = TOOLS / name
+    if Path("/", DOC_SITES[name], "index.html").exists():
+        return Path("/", DOC_SITES[name])
+    if not unpacked.exists():
+        _unpack([name, *_LINKED.get(name, [])], unpacked)
+    return unpacked / DOC_SITES[name]
+
+
+def program(name):
+    """The path of a program: the machine's, or else that of conda-forge's package of the same name."""
+    return shutil.which(name) or str(conda.obtain(name, TOOLS / name) / name)
+
+
+def wget():
+    return program("wget")
+
+
+def docker_compose():
+    """Always conda-forge's: a machine's own may be version 1, which cannot print JSON."""
+    prefix = conda.obtain("docker-compose", TOOLS / "docker-compose").parent
+    return str(next(path for path in sorted(prefix.rglob("docker-compose")) if path.is_file()))
+
+
+def _unpack(packages, target):
+    TOOLS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=TOOLS) as draft:
+        try:
+            subprocess.run(["apt-get", "download", *packages], cwd=draft, check=True, capture_output=True)
+            for archive in Path(draft).glob("*.deb"):
+                subprocess.run(["dpkg", "-x", archive, "root"], cwd=draft, check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise CannotRun(f"apt-get could not download Debian 12's {packages[0]}") from error
+        Path(draft, "root").rename(target)
+
+
+def _sites():
+    for name in DOC_SITES:
+        doc_site(name)
+    wget()
+
+
+def _corpus():
+    if not CORPUS.is_dir():
+        raise CannotRun("../shared/corpus is not there")
+
+
+def main(everything):
+    from tests import browsers
+
+    browsers.chromium()
+    docker_compose()
+    left_out = []
+    for marker, obtain in (("sites", _sites), ("corpus", _corpus)):
+        try:
+            obtain()
+        except CannotRun as error:
+            if not everything:
+                print(f"Leaving out the tests marked `{marker}`: {error}.", file=sys.stderr)
+                left_out.append(f"not {marker}")
+    print(" and ".join(left_out))
+
+
+if __name__ == "__main__":
+    try:
+        main(everything="--all" in sys.argv)
+    except CannotRun as error:
+        sys.exit(str(error))
