@@ -22,7 +22,13 @@ _MARKS = (
 )
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _WORD = re.compile(
-    rf"([a-zA-Z](?:\+\+|#)(?![^\W\d])|{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+|[^\W_][{_MARKS}]*+)"
+    rf"""( (?=\w) (?:
+        [a-zA-Z0-9]++ (?![+\#\x80-\U0010ffff])        # only for speed: the third branch would find it too
+      | [a-zA-Z] (?:\+\+|\#) (?![^\W\d])              # C++, F#
+      | {_LETTER}++ (?: [{_MARKS}]++ {_LETTER}*+ )*+
+      | [^\W_] [{_MARKS}]*+
+    ))""",
+    re.VERBOSE,
 )
 # Accents, and the optional vowel points of Hebrew and Arabic; then anything that a tsvector would escape.
 _DROPPED = re.compile(rf"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]|[^\w+#{_MARKS}]")

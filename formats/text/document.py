@@ -33,5 +33,7 @@ class Document:
 
 def clean(text: str) -> str:
     """One line of composed characters, safe for a database and for a terminal."""
-    text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join(_CONTROL.sub(" ", _INVISIBLE.sub("", text)).split())
+    return unicodedata.normalize("NFC", text)

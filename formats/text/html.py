@@ -7,7 +7,9 @@ from formats.text.document import Document
 
 # These part words, as in `<td>a</td><td>b</td>`; the rest do not, as in `<b>T</b>ombo`.
 _BREAKS = re.compile(
-    r"<(?=/?(?:p|div|br|hr|h[1-6]|li|[oud]l|d[dt]|t[dhr]|table|caption|pre|blockquote|address|center"
+    # Ruling out the commonest tags first is only for speed.
+    r"<(?=/?+(?!span|a[ >]|code)"
+    r"(?:p|div|br|hr|h[1-6]|li|[oud]l|d[dt]|t[dhr]|table|caption|pre|blockquote|address|center"
     r"|article|aside|section|nav|main|header|footer|figure|figcaption|details|summary|dialog|form|fieldset"
     r"|legend|label|button|select|option|textarea|img|sup|svg|text|noscript|noframes|marquee)[\s/>])",
     re.IGNORECASE,

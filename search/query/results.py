@@ -17,7 +17,7 @@ from deposit.models import Element
 from formats import timestamps
 from formats.text.document import clean
 from purl.rights import Reader
-from search.models import Passage, Text
+from search.models import Text
 from search.query import parsing, ranking, snippets
 
 PAGE_SIZE = 10
@@ -99,17 +99,16 @@ def _hits(
     matches: list[ranking.Match], query: parsing.Query, collection: ranking.Collection
 ) -> Iterator[Hit]:
     texts = Text.objects.in_bulk([match.text_id for match in matches])
-    passages = snippets.best_passages(list(texts), query.wanted, collection.languages)
+    shown = snippets.snippets(texts.values(), query.wanted, collection.languages)
     elements = Element.objects.select_related("item__name", "item__publication").in_bulk(
         [match.element_id for match in matches]
     )
     for match in matches:
         text, element = texts[match.text_id], elements[match.element_id]
-        number, body = passages.get(text.pk, (Passage.TITLE, ""))
         yield Hit(
             element=element,
             title=text.title or _file_name(element.url),
-            snippet=snippets.snippet(body, query.wanted, text.language, continued=number > Passage.TITLE + 1),
+            snippet=shown.get(text.pk, snippets.Snippet()),
             first_seen=match.first_seen,
             last_seen=match.last_seen,
             versions=match.versions,

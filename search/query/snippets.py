@@ -9,12 +9,13 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from search import words
-from search.models import Passage
+from search.index.passages import OVERLAP
+from search.models import Passage, Text
 from search.query.parsing import Term
 from search.query.probes import probes_of
 
-WORDS = 40
-_LEAD = 8
+_CHARACTERS = 220
+_MIN_WORDS, _MAX_WORDS = 20, 90
 _MAX_PIECE = 80
 
 
@@ -23,9 +24,6 @@ class Snippet:
     # Stretches of text, each with whether it matched.
     stretches: tuple[tuple[str, bool], ...] = ()
 
-    def __str__(self) -> str:
-        return "".join(text for text, _ in self.stretches)
-
     def html(self) -> SafeString:
         parts = (
             format_html("<mark>{}</mark>", text) if hit else escape(text) for text, hit in self.stretches
@@ -33,36 +31,47 @@ class Snippet:
         return mark_safe("".join(parts))
 
 
-def best_passages(
-    texts: list[int], terms: list[Term], languages: Collection[str]
-) -> dict[int, tuple[int, str]]:
-    """The number and body of each text's first passage with the most terms. This checks no rights."""
+def snippets(texts: Collection[Text], terms: list[Term], languages: Collection[str]) -> dict[int, Snippet]:
+    """One per text with a body, from its first passage with the most terms. This checks no rights."""
     tsqueries = [probe.tsquery for term in terms for probe in probes_of(term, languages)]
     with connection.cursor() as cursor:
         cursor.execute(
             """
-            SELECT text.id, best.number, best.body FROM unnest(%s::bigint[]) AS text (id), LATERAL (
+            SELECT text.id, best.number, best.body, next.body FROM unnest(%s::bigint[]) AS text (id)
+            CROSS JOIN LATERAL (
                 SELECT number, body FROM search_passage WHERE text_id = text.id AND number <> %s
-                ORDER BY (SELECT count(*) FROM unnest(%s::tsquery[]) query WHERE vector @@ query) DESC, number
+                ORDER BY (SELECT count(*) FROM unnest(%s::tsquery[]) q WHERE vector @@ q) DESC, number
                 LIMIT 1
             ) AS best
+            LEFT JOIN search_passage next ON next.text_id = text.id AND next.number = best.number + 1
             """,
-            [texts, Passage.TITLE, tsqueries],
+            [[text.pk for text in texts], Passage.TITLE, tsqueries],
         )
-        return {text: (number, body) for text, number, body in cursor.fetchall()}
+        rows = cursor.fetchall()
+    language = {text.pk: words.stemmed_as(text.language) for text in texts}
+    return {
+        pk: _snippet(_joined(body, following), terms, language[pk], continued=number > Passage.TITLE + 1)
+        for pk, number, body, following in rows
+    }
 
 
-def snippet(body: str, terms: list[Term], language: str, *, continued: bool = False) -> Snippet:
-    """The stretch of a passage that has the most terms. `continued` says that other text came before it."""
-    pieces = words.split(body)
+def _joined(body: str, following: str | None) -> list[str]:
+    """A passage's pieces, then enough of the next that a match at its very end is not cut short."""
+    return words.split(body) + words.split(following or "")[2 * OVERLAP + 1 :][: 4 * _MAX_WORDS]
+
+
+def _snippet(pieces: list[str], terms: list[Term], language: str, *, continued: bool) -> Snippet:
     every_word = pieces[1::2]
-    spans = [(*span, term) for term in terms for span in _spans(every_word, term, words.stemmed_as(language))]
+    spans = [(*span, term) for term in terms for span in _spans(every_word, term, language)]
+    # By characters, since a word of Chinese is only one.
+    width = min(max(_CHARACTERS * len(every_word) // sum(map(len, pieces)), _MIN_WORDS), _MAX_WORDS)
+    lead = width // 5
 
     def terms_from(start: int) -> int:
-        return len({term for first, _, term in spans if start <= first < start + WORDS - _LEAD})
+        return len({term for first, _, term in spans if start <= first < start + width - lead})
 
-    start = max(max(sorted(first for first, *_ in spans), key=terms_from, default=0) - _LEAD, 0)
-    end = min(start + WORDS, len(every_word))
+    start = max(max(sorted(first for first, *_ in spans), key=terms_from, default=0) - lead, 0)
+    end = min(start + width, len(every_word))
     marked = {index for first, stop, _ in spans for index in range(2 * first + 1, 2 * stop)}
     shown = [(_short(pieces[i]), i in marked) for i in range(2 * start + bool(start), 2 * end)]
     shown.insert(0, ("… " if start or continued else "", False))

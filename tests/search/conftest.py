@@ -1,0 +1,34 @@
+import pytest
+
+from search.index import indexing
+from tests import items
+
+
+@pytest.fixture
+def publish(db):
+    """Deposit and index an edition."""
+
+    def publish(pages, **options):
+        item = items.deposited(pages, **options)
+        indexing.wait()
+        return item
+
+    return publish
+
+
+@pytest.fixture
+def find(client):
+    """The hits of the public search, on site unless another client is given."""
+
+    def find(query, reader=client, **parameters):
+        response = reader.get("/search", {"q": query, "format": "json", **parameters})
+        assert response.status_code == 200, response.content
+        return response.json()["hits"]
+
+    return find
+
+
+@pytest.fixture
+def names(find):
+    """The file names of the hits, best first."""
+    return lambda *args, **parameters: [hit["url"].rpartition("/")[2] for hit in find(*args, **parameters)]

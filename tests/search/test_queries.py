@@ -1,0 +1,167 @@
+import gzip
+from datetime import UTC, datetime
+
+import pytest
+
+from search.index.passages import LENGTH
+from search.query import results
+from tests.formats.pdfs import pdf
+from tests.items import Page
+
+SITE = "http://example.org/"
+
+
+def site(**pages):
+    return {SITE + name: page for name, page in pages.items()}
+
+
+def year(number):
+    return datetime(number, 1, 1, tzinfo=UTC)
+
+
+def test_words_phrases_alternatives_and_exclusions(publish, names):
+    publish(site(a="red river survey", b="survey of the river", c="red lake"))
+    for query, expected in {
+        "river survey": "ab",
+        '"river survey"': "a",
+        "lake OR river": "abc",
+        "red lake OR river": "ac",
+        "river -red": "b",
+        'survey -"the river"': "a",
+        "river sea": "",
+    }.items():
+        assert sorted(names(query)) == list(expected), query
+
+
+def test_awkward_words_are_found(publish, names):
+    cases = {
+        "C++": "Written in C++.",
+        "c": "Written in C.",
+        "d'água": "Um copo d’Água",
+        "path.join": "Call os.path.join(x)",
+        '"to be or not to be"': "To be, or not to be",
+        "acao": "AÇÃO",
+        "strasse lodz": "Straße Łódź",
+        "管理": "パッケージ管理ツール",
+        "도서관": "도서관에서",
+        "हिन्दी": "यह हिन्दी है",
+        "after": "before\0 " + "x" * 3000 + " after",
+        "y" * 900: "y" * 900,
+        "C:\\temp\\new": "Saved in C++ D:\\ \\N C:\\temp\\new",
+    }
+    decoy = "理管 ह न द, not to be or be to"
+    for number, (query, text) in enumerate(cases.items()):
+        publish({f"{SITE}{number}": text, SITE: decoy})
+        assert names(query) == [str(number)], query
+
+
+def test_inflections_match_in_the_declared_language_but_not_in_quotes(publish, names, find):
+    publish(site(pt="<html lang=pt-PT>Duas informações", en="<html lang=en>Running", none="Running late"))
+    assert names("informação") == names("informacoes") == ["pt"]
+    assert names("runs") == ["en"]
+    assert names('"runs"') == []
+    assert find("informação")[0]["snippet"] == "Duas <mark>informações</mark>"
+
+
+def test_a_900_page_report_is_indexed_whole(publish, find):
+    pages = [f"Page {number} of the tables\nand of the figures" for number in range(899)]
+    publish({SITE + "report.pdf": pdf([*pages, "The quiet last words"], title="Annual report")})
+    [hit] = find('"quiet last words"')
+    assert hit["title"] == "Annual report"
+    assert hit["snippet"].endswith("The <mark>quiet last words</mark>")
+
+
+def test_a_5_mb_table_of_numbers_is_indexed_whole(publish, names):
+    publish({SITE + "t.txt": "".join(f"{row % 5000:020}\t0\t0\n" for row in range(200_000)) + "0 0 total"})
+    assert names('"0 0 total"') == ["t.txt"]
+
+
+def test_a_query_applies_to_the_whole_of_a_long_document(publish, names, find):
+    text = [f"w{number}" for number in range(3 * LENGTH)]
+    publish(site(a=" ".join(text)))
+    assert names(f"{text[0]} {text[-1]}") == ["a"]
+    assert names(f"{text[0]} -{text[-1]}") == []
+    for reach in (2, 16, 60):
+        assert names(f'"{" ".join(text[LENGTH - reach : LENGTH + reach])}"') == ["a"]
+    assert "w598 <mark>w599</mark> w600 w601" in find("w599")[0]["snippet"]
+
+
+def test_titles_rare_words_and_repeats_rank_higher(publish, names):
+    filler = {f"f{number}": f"common filler {number}" for number in range(5)}
+    ranked = {"once": "owl and a cat", "twice": "owl and an owl", "title": "<title>Owl</title>and then a cat"}
+    publish(site(**filler, **ranked, rare="scarce filler 9"))
+    assert names("owl") == ["title", "twice", "once"]
+    assert names("common OR scarce")[0] == "rare"
+
+
+def test_the_versions_of_a_url_are_one_hit_dated_by_those_that_match(publish, find, settings):
+    first = publish(site(a="harbour plan"), at=year(2004))
+    second = publish(site(a="harbour plan"), at=year(2005), publication=first.publication)
+    third = publish(
+        {"https://www.example.org/a": "harbour works"}, at=year(2006), publication=first.publication
+    )
+    [hit] = find("harbour")
+    assert (hit["first_seen"], hit["last_seen"]) == ("20040101000000", "20060101000000")
+    assert (hit["urn"], hit["versions"]) == (third.urn, 2)
+    [hit] = find("plan")
+    assert (hit["last_seen"], hit["urn"], hit["versions"]) == ("20050101000000", second.urn, 1)
+    assert hit["replay_url"] == f"{settings.TOMBO_REPLAY_URL}/{second.id}/20050101000000/{SITE}a"
+
+
+def test_one_text_at_several_urls_is_shown_once(publish, names):
+    publish(site(a="<p>same words", b="<div>same   words</div>"))
+    assert names("same") == ["a"]
+
+
+def test_only_documents_that_were_served_are_searched(publish, names):
+    packed = Page(gzip.compress(b"needle packed"), headers={"Content-Encoding": "gzip"})
+    others = {
+        SITE + "robots.txt": "needle",
+        SITE + "a.css": "needle {}",
+        SITE + "b": Page("needle", status=404),
+    }
+    publish(site(a=packed) | others)
+    assert names("needle") == ["a"]
+
+
+def test_pages_of_results_neither_repeat_nor_skip(publish, names, client):
+    publish({f"{SITE}{number}": f"same length {number}" for number in range(5)})
+    assert [name for page in (1, 2, 3, 4) for name in names("same", limit=2, page=page)] == list("01234")
+    assert "Page 2 of 3" in client.get("/search?q=same&limit=2&page=2").text
+    assert "The results end before this page" in client.get("/search?q=same&page=2").text
+
+
+def test_archived_and_typed_markup_stays_text(publish, client, find):
+    item = publish(site(a="<title>&lt;i&gt;T</title>&lt;script&gt;alert(1)&lt;/script&gt;"))
+    assert find("alert")[0]["snippet"] == "&lt;script&gt;<mark>alert</mark>(1)&lt;/script&gt;"
+    page = client.get("/search", {"q": '"><script>alert'}).text
+    assert item.urn in page
+    assert "<script>" not in page
+    assert "<i>" not in page
+
+
+@pytest.mark.parametrize(
+    ("parameters", "hint"),
+    [
+        ({"q": "& ( '"}, "Type a word"),
+        ({"q": "-word"}, "Add a word"),
+        ({"q": "a" * 5000}, "the limit is 1000"),
+        ({"q": " ".join(map(str, range(65)))}, "up to 64 words"),
+        ({"q": "a", "limit": "1001"}, "from 1 to 1000"),
+        ({"q": "a", "page": "x"}, "page must be a number"),
+    ],
+)
+def test_a_search_that_cannot_be_made_gets_a_plain_hint(db, client, parameters, hint):
+    assert hint in client.get("/search", parameters).text
+    response = client.get("/search", parameters | {"format": "json"})
+    assert response.status_code == 400
+    assert hint in response.json()["error"]
+
+
+def test_a_slow_search_is_stopped(publish, client, monkeypatch):
+    numbers = " ".join(map(str, range(60)))
+    publish(site(a=f"{numbers} " * 500))
+    monkeypatch.setattr(results, "SECONDS", 0.001)
+    response = client.get("/search", {"q": numbers})
+    assert response.status_code == 503
+    assert "took too long" in response.text
