@@ -10,6 +10,7 @@ ROOT_URLCONF = "tombo.urls.replay"
 
 MIDDLEWARE = [
     "django.middleware.locale.LocaleMiddleware",
+    "replay.hosts.dispatch",
     "whitenoise.middleware.WhiteNoiseMiddleware",
 ]
 

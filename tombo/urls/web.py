@@ -4,5 +4,6 @@ urlpatterns = [
     path("", include("tombo.accounts")),
     path("", include("deposit.urls")),
     path("", include("search.urls")),
+    path("", include("replay.urls")),
     path("", include("purl.urls")),
 ]

@@ -1,0 +1,108 @@
+"""Where an archived URL is served, and which archived URL a request means.
+
+A ticket is what names the item in an address: its id, or a preview pass.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Protocol
+from urllib.parse import quote, urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.request import split_domain_port
+
+from formats import urls
+
+# The one path that an item's own host does not leave to the archived site.
+RESERVED = "/__tombo__/"
+FRAME_SCRIPT = f"{RESERVED}frame.js"
+
+_ELSEWHERE = re.compile(rf"{RESERVED}(?:(\d{{14}})/)?(.*)", re.DOTALL)
+_SCHEME = re.compile(r"\A(?:(https?):/+|/*)", re.IGNORECASE)
+_HIGH_ESCAPE = re.compile(r"%25(?=[89A-F][0-9A-F])")
+# What a browser leaves as it is in a path and in a query.
+_PATH_SAFE = "/!$&'()*+,:;=@[]|"
+_QUERY_SAFE = _PATH_SAFE + "%?\\^`{}"
+
+
+class Route(Protocol):
+    def address(self, url: str) -> str:
+        """Where the reader's browser finds an archived URL."""
+
+
+@dataclass(frozen=True)
+class FixedRoute:
+    """`/{ticket}/{timestamp}/{url}` on one of the replay origin's names."""
+
+    origin: str
+    ticket: str
+    timestamp: str
+
+    @property
+    def root(self) -> str:
+        return f"{self.origin}/{self.ticket}/"
+
+    def address(self, url: str) -> str:
+        return f"{self.root}{self.timestamp}/{url}"
+
+
+@dataclass(frozen=True)
+class ItemHost:
+    """The item's own host name, where the pages of the origin `home` keep their paths."""
+
+    origin: str
+    home: str
+
+    @classmethod
+    def of(cls, ticket: str, entry_url: str) -> "ItemHost":
+        return cls(banner_origin().replace("://", f"://{ticket}.", 1), urls.origin(entry_url))
+
+    def address(self, url: str) -> str:
+        path = url.removeprefix(self.home)
+        if path.startswith("/") and not path.startswith(RESERVED):
+            return self.origin + path
+        return self.origin + RESERVED + url
+
+    def dated_address(self, url: str, timestamp: str) -> str:
+        """For a URL that the item holds more than once."""
+        return f"{self.origin}{RESERVED}{timestamp}/{url}"
+
+    def read(self, path: str) -> tuple[str, str]:
+        """The timestamp, if any, and the archived address that a path stands for."""
+        if match := _ELSEWHERE.match(path):
+            return match[1] or "", match[2]
+        return "", self.home + path
+
+
+def banner_origin() -> str:
+    public = urlsplit(settings.TOMBO_REPLAY_URL)
+    port = f":{public.port}" if public.port else ""
+    return f"{public.scheme}://{settings.TOMBO_REPLAY_DOMAIN}{port}".lower()
+
+
+def origin_of(request: HttpRequest) -> str:
+    # Behind a proxy that ends TLS, only the setting knows the scheme.
+    return f"{urlsplit(settings.TOMBO_REPLAY_URL).scheme}://{request.get_host().lower()}"
+
+
+def ticket_in_host(request: HttpRequest) -> str | None:
+    name, _ = split_domain_port(request.get_host())
+    suffix = f".{settings.TOMBO_REPLAY_DOMAIN}".lower()
+    # The fixed route's own name may lie under the same domain.
+    if name.endswith(suffix) and name != urlsplit(settings.TOMBO_REPLAY_URL).hostname:
+        return name.removesuffix(suffix)
+    return None
+
+
+def readings(request: HttpRequest, decoded: str) -> list[str]:
+    """The URLs that the end of a request's path may stand for, likeliest first.
+
+    WSGI undoes the escapes of a path, and Django then escapes the bytes that are not UTF-8.
+    So `%E7` is either Latin-1 `ç` or was sent as `%25E7`. The query arrives untouched.
+    """
+    url = _SCHEME.sub(lambda match: f"{match[1] or 'http'}://", quote(decoded, safe=_PATH_SAFE), count=1)
+    query = quote(request.META.get("QUERY_STRING", ""), safe=_QUERY_SAFE, encoding="latin-1")
+    spellings = dict.fromkeys([_HIGH_ESCAPE.sub("%", url), url])
+    normalised = (urls.normalise(f"{each}?{query}" if query else each) for each in spellings)
+    return [each for each in normalised if each]

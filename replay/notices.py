@@ -1,0 +1,61 @@
+"""The pages that we show in place of a capture."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from deposit.models import Element, Item
+from formats import urls
+from replay import addresses, policies
+from replay.admission import Refusal, Refused
+
+logger = logging.getLogger(__name__)
+
+_STATUSES = {Refusal.UNKNOWN: 404, Refusal.EXPIRED: 403, Refusal.RESTRICTED: 403, Refusal.WITHDRAWN: 410}
+
+
+def refused(request: HttpRequest, refusal: Refused, url: str = "") -> HttpResponse:
+    item = refusal.item
+    # Anyone can put any URL in an address, so we vouch only for the publication's own host.
+    if item and not (url and item.entry_url and urls.host(url) == urls.host(item.entry_url)):
+        url = item.original_url
+    return _notice(request, refusal.why.value, _STATUSES[refusal.why], item=item, url=url)
+
+
+def unknown(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return _notice(request, "unknown", 404)
+
+
+def missing(request: HttpRequest, item: Item, url: str, route: addresses.Route) -> HttpResponse:
+    return _notice(request, "missing", 404, item=item, url=url, entry=route.address(item.entry_url))
+
+
+def unreadable(request: HttpRequest, element: Element, cause: Exception) -> HttpResponse:
+    logger.error(
+        "Cannot read %s of item %s from %s at offset %d: %s",
+        *(element.url, element.item_id, element.warc, element.offset, cause),
+    )
+    return _notice(request, "unreadable", 500, item=element.item, url=element.url)
+
+
+def pdf(request: HttpRequest, element: Element, address: str) -> HttpResponse:
+    """Browsers show no PDF in a sandboxed frame, so this page asks the banner for a frame that can."""
+    return _notice(request, "pdf", 200, item=element.item, url=element.url, address=address)
+
+
+def _notice(request: HttpRequest, name: str, status: int, **context: Any) -> HttpResponse:
+    on_item_host = addresses.ticket_in_host(request) is not None
+    assets = addresses.banner_origin() if on_item_host else addresses.origin_of(request)
+    context |= {
+        "assets": assets,
+        "site": settings.TOMBO_URL,
+        "script": addresses.FRAME_SCRIPT if on_item_host else "",
+        "framed": on_item_host and request.headers.get("Sec-Fetch-Dest") != "document",
+    }
+    response = render(request, f"replay/{name}.html", context, status=status)
+    for header, value in policies.on_notice(assets).items():
+        response[header] = value
+    return response

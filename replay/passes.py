@@ -1,0 +1,46 @@
+"""Signed, short-lived passes that stand in for an item's id in a preview.
+
+A pass fits in one label of a host name, so a preview has an origin of its own and needs no cookie.
+"""
+
+import base64
+import hmac
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+LIFETIME = timedelta(hours=1)
+# "p1" is the format. Then 16 bytes of id, 4 of expiry and 15 of signature, in base 32.
+PATTERN = "p1-[a-z2-7]{56}"
+
+
+@dataclass(frozen=True)
+class Pass:
+    item_id: UUID
+    expires: int
+
+    @property
+    def expired(self) -> bool:
+        return timezone.now().timestamp() >= self.expires
+
+    def __str__(self) -> str:
+        claim = self.item_id.bytes + self.expires.to_bytes(4)
+        signature = salted_hmac("replay.passes", claim, algorithm="sha256").digest()[:15]
+        return "p1-" + base64.b32encode(claim + signature).decode().lower()
+
+
+def issue(item_id: UUID) -> Pass:
+    return Pass(item_id, int((timezone.now() + LIFETIME).timestamp()))
+
+
+def read(text: str) -> Pass | None:
+    """The pass, expired or not, if it is one that we signed."""
+    if not re.fullmatch(PATTERN, text):
+        return None
+    raw = base64.b32decode(text[3:], casefold=True)
+    claimed = Pass(UUID(bytes=raw[:16]), int.from_bytes(raw[16:20]))
+    return claimed if hmac.compare_digest(str(claimed), text) else None

@@ -1,0 +1,38 @@
+"""Pointing a document's links at the archive, and changing none of its other bytes."""
+
+from formats import charsets
+from replay.rewriting import css, html
+from replay.rewriting.links import Links
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+TYPES = (*HTML_TYPES, "text/css")
+
+
+def rewrite(body: bytes, content_type: str, links: Links, *, script: str = "") -> tuple[bytes, str]:
+    """The document and its Content-Type. `script` is the address of one to run before the page's own."""
+    encoding = charsets.detect(body, content_type)
+    text, codec = _reversibly(body, encoding)
+    links = links.in_encoding(encoding)
+    if content_type.lower().startswith("text/css"):
+        text = css.rewrite(text, links)
+    else:
+        text = html.rewrite(text, links, script=script)
+    if encoding == "utf-8" and "charset" not in content_type.lower():
+        # Browsers guess the legacy encodings, but never this one.
+        content_type += "; charset=utf-8"
+    return text.encode(codec, _errors(codec)), content_type
+
+
+def _reversibly(body: bytes, encoding: str) -> tuple[str, str]:
+    """Text that encodes back to the very same bytes, broken ones included, and the codec that does so."""
+    try:
+        text = body.decode(encoding, _errors(encoding))
+        if text.encode(encoding, _errors(encoding)) == body:
+            return text, encoding
+    except UnicodeError:
+        pass
+    return body.decode("latin-1"), "latin-1"
+
+
+def _errors(codec: str) -> str:
+    return "surrogatepass" if codec.startswith("utf-16") else "surrogateescape"

@@ -1,0 +1,15 @@
+import re
+
+from formats.links import css_urls
+from replay.rewriting.links import Links, splice
+
+_SPECIAL = re.compile(r"""["'()\\]""")
+
+
+def rewrite(text: str, links: Links) -> str:
+    edits = [
+        (start, end, _SPECIAL.sub(r"\\\g<0>", address))
+        for start, end, url in css_urls(text)
+        if (address := links.rewrite(url)) != url
+    ]
+    return splice(text, edits)

@@ -1,0 +1,74 @@
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from formats import urls
+from replay.addresses import Route
+
+_REFRESH = re.compile(
+    r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL
+)
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_FRAGMENT_SAFE = "#%/?:@!$&'()*+,;=[]|^"
+
+
+@dataclass(frozen=True)
+class Links:
+    """Turns one document's references into addresses in the archive."""
+
+    route: Route
+    # The archived URL that references resolve against.
+    base: str
+    # The address that the reader's browser will resolve them against, where we know it for sure.
+    served_at: str | None = None
+    encoding: str = "utf-8"
+
+    def in_encoding(self, encoding: str) -> "Links":
+        return replace(self, encoding=encoding)
+
+    def under(self, base: str) -> "Links":
+        """The links of a page that has this `<base href>`."""
+        url = self._resolve(base)
+        if url is None or base.strip().startswith("#") or not base.strip():
+            return self
+        return replace(self, base=url, served_at=self.route.address(url))
+
+    def rewrite(self, reference: str) -> str:
+        """One that already leads to the right place stays as it is, since scripts may read it."""
+        bare = reference.strip()
+        url = self._resolve(reference) if bare and not bare.startswith("#") else None
+        if url is None:
+            return reference
+        address = self.route.address(url)
+        if self.served_at and reference.isascii() and urls.resolve(self.served_at, reference) == address:
+            return reference
+        return address + fragment(bare)
+
+    def rewrite_refresh(self, value: str) -> str:
+        """A Refresh header, or the content of its `<meta>`."""
+        match = _REFRESH.match(value)
+        if not match or not match.lastindex:
+            return value
+        before = match[match.lastindex]
+        after = self.rewrite(before)
+        if after == before:
+            return value
+        return splice(value, [(*match.span(match.lastindex), after.replace("'", "%27"))])
+
+    def _resolve(self, reference: str) -> str | None:
+        return urls.resolve(self.base, _UNDECODED.sub("\ufffd", reference), self.encoding)
+
+
+def fragment(reference: str) -> str:
+    _, mark, rest = reference.partition("#")
+    return quote(mark + rest, safe=_FRAGMENT_SAFE, errors="replace")
+
+
+def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace spans, which come in order and do not overlap."""
+    pieces, position = [], 0
+    for start, end, replacement in edits:
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join([*pieces, text[position:]])
