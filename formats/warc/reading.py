@@ -7,24 +7,18 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 
 from formats import codings
+from formats.http import Head
 
 
-@dataclass
-class Capture:
+@dataclass(kw_only=True)
+class Capture(Head):
     """An archived response. Its body can be read once, while its file is open."""
 
-    status: int
-    reason: str
-    headers: list[tuple[str, str]]
     stream: Any
-
-    def header(self, name: str) -> str:
-        return next((value for key, value in self.headers if key.lower() == name.lower()), "")
 
     def payload(self) -> Iterator[bytes]:
         """The body without its transfer coding, still in its content coding."""
-        chunked = "chunked" in self.header("Transfer-Encoding").lower()
-        stream = ChunkedDataReader(self.stream) if chunked else self.stream
+        stream = ChunkedDataReader(self.stream) if self.chunked else self.stream
         while chunk := stream.read(codings.CHUNK):
             yield chunk
 
@@ -47,7 +41,7 @@ def read_capture(file: BinaryIO, offset: int) -> Capture:
     record = next(ArchiveIterator(file, block_size=codings.CHUNK))
     head = record.http_headers
     status, _, reason = head.statusline.partition(" ")
-    return Capture(int(status), reason, head.headers, record.raw_stream)
+    return Capture(int(status), reason, head.headers, stream=record.raw_stream)
 
 
 def intact_chunks(file: BinaryIO, size: int) -> Iterator[bytes]:

@@ -1,0 +1,54 @@
+"""The head of an HTTP/1 response, read as leniently as browsers read it."""
+
+import re
+from dataclasses import dataclass
+
+_STATUS_LINE = re.compile(rb"HTTP/(\d(?:\.\d)?) +([1-9]\d\d)(?:[ \t]+(.*?))?\s*")
+
+
+@dataclass
+class Head:
+    status: int
+    reason: str
+    headers: list[tuple[str, str]]
+    version: str = "1.1"
+
+    def header(self, name: str) -> str:
+        return next(iter(self.all(name)), "")
+
+    def all(self, name: str) -> list[str]:
+        name = name.lower()
+        return [value for key, value in self.headers if key.lower() == name]
+
+    @property
+    def chunked(self) -> bool:
+        return "chunked" in self.header("Transfer-Encoding").lower()
+
+    @property
+    def content_length(self) -> int | None:
+        value = self.header("Content-Length").partition(",")[0].strip()
+        return int(value) if value.isascii() and value.isdigit() and len(value) < 20 else None
+
+
+def parse_head(raw: bytes) -> Head:
+    """Raises ValueError unless it begins with a status line. Lines that are no header are passed over."""
+    first, *lines = raw.split(b"\n")
+    match = _STATUS_LINE.fullmatch(first)
+    if not match:
+        raise ValueError(f"not an HTTP status line: {first[:60]!r}")
+    headers: list[tuple[str, str]] = []
+    for line in map(_text, lines):
+        name, colon, value = line.partition(":")
+        if line[:1] in (" ", "\t") and headers:
+            headers[-1] = (headers[-1][0], f"{headers[-1][1]} {line.strip()}")
+        elif colon:
+            headers.append((name.strip(), value.strip()))
+    return Head(int(match[2]), _text(match[3] or b""), headers, match[1].decode())
+
+
+def _text(line: bytes) -> str:
+    line = line.translate(None, b"\0\r")
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("latin-1")
