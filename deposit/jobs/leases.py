@@ -5,7 +5,7 @@ All times are the database's: workers need no agreed clock.
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -43,9 +43,9 @@ class Lease:
     def _row(self) -> QuerySet[Job]:
         return Job.objects.filter(kind=self.kind, subject=self.subject, token=self.token)
 
-    def check(self) -> None:
+    def check(self, *, progress: bool = True) -> None:
         """Call first in each transaction that saves work. Nobody can take the job until that commits."""
-        self._update(due_at=Now() + LEASE, attempts=0, error="")
+        self._update(due_at=Now() + LEASE, **({"attempts": 0, "error": ""} if progress else {}))
 
     def finish(self) -> None:
         """The work is done. Call it in the transaction that records the result."""
@@ -86,13 +86,13 @@ def take(kind: Job.Kind, *, subject: UUID | str | None = None, limit: int = 1) -
     return [Lease(kind, job.subject, token, job.attempts + 1) for job in jobs]
 
 
-def renew(leases: Iterable[Lease]) -> set[UUID]:
-    """Extend these leases. Returns the subjects of those that are still held."""
-    held = Job.objects.filter(token__in={lease.token for lease in leases})
+def renew(leases: Sequence[Lease]) -> None:
+    held = Job.objects.filter(
+        token__in={lease.token for lease in leases}, subject__in=[lease.subject for lease in leases]
+    )
     with transaction.atomic():
         # A locked row is being renewed by its own `check`.
         Job.objects.filter(pk__in=held.select_for_update(skip_locked=True)).update(due_at=Now() + LEASE)
-    return set(held.values_list("subject", flat=True))
 
 
 @contextmanager

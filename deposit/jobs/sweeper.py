@@ -33,11 +33,20 @@ def _give_up(job: Job) -> None:
     Event.record(item or Publication.objects.get(pk=job.subject), Event.Kind.JOB_FAILED, detail=message)
     if item and item.state == Item.State.COLLECTING:
         job.delete()
-        if item.entry_url:
-            # The edition may be gone by the next harvest, so what we have is worth a review.
-            item.findings.create(code="incomplete", level=Finding.Level.ERROR, message=message)
-            collecting.submit(item)
-        else:
-            collecting.fail(item, code="gave-up", reason=message)
+        _salvage(item, message)
     else:
         Job.objects.filter(pk=job.pk).update(failed=True, token=None, error=job.error)
+
+
+def _salvage(item: Item, message: str) -> None:
+    """The edition may be gone by the next harvest, so whatever we have is worth a review."""
+    first = item.elements.filter(status=200).exclude(url__endswith="/robots.txt").order_by("pk").first()
+    if first is None:
+        collecting.fail(item, code="gave-up", reason=message)
+        return
+    if not item.entry_url:
+        Item.objects.filter(pk=item.pk).update(
+            entry_url=first.url, entry_at=first.captured_at, original_url=item.publication.seed_url
+        )
+    item.findings.create(code="gave-up", level=Finding.Level.ERROR, message=message)
+    collecting.submit(item)

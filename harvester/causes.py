@@ -1,0 +1,42 @@
+"""Why a URL is not in an item."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Cause(models.TextChoices):
+    # Left out by a rule.
+    OUT_OF_SCOPE = "out-of-scope", _("Outside the scope")
+    TOO_DEEP = "too-deep", _("Too many links from a seed")
+    TOO_MANY_HOPS = "too-many-hops", _("Too many redirects or nested frames")
+    URL_TOO_LONG = "url-too-long", _("The URL is too long")
+    ROBOTS = "robots", _("Barred by robots.txt")
+    TOO_LARGE = "too-large", _("Larger than the largest file allowed")
+    LIMIT = "limit", _("The harvest reached its limit")
+    # Tried, and failed.
+    UNKNOWN_HOST = "unknown-host", _("The host name does not resolve")
+    PRIVATE = "private-network", _("In a private network")
+    NO_CONNECTION = "no-connection", _("The server does not accept connections")
+    TLS = "tls", _("The secure connection failed")
+    TIMEOUT = "timeout", _("The server did not answer in time")
+    RESET = "reset", _("The connection broke")
+    TOO_SLOW = "too-slow", _("The server sent it too slowly")
+    ENDLESS = "endless", _("The answer never ended")
+    BOMB = "bomb", _("The compressed answer expands beyond reason")
+    NOT_HTTP = "not-http", _("The answer is not valid HTTP")
+    BUSY = "busy", _("The server was busy or in trouble")
+    NO_ROBOTS = "robots-unreachable", _("robots.txt could not be read, which forbids everything")
+
+
+class Missed(Exception):
+    """This URL was not captured. It costs nothing but that URL."""
+
+    def __init__(self, cause: Cause, detail: str = "", *, transient: bool = False, wait: float = 0) -> None:
+        super().__init__(f"{cause}: {detail}")
+        self.cause, self.detail = cause, detail
+        # Whether a later try might succeed, and the seconds that the server asked us to wait.
+        self.transient, self.wait = transient, wait
+
+
+# The causes that follow from our own rules. The others are failures.
+LEFT_OUT = frozenset(list(Cause)[: list(Cause).index(Cause.UNKNOWN_HOST)])

@@ -1,0 +1,105 @@
+"""A worker's slice of harvesting: every due harvest, in one event loop, so that waiting holds nothing."""
+
+import asyncio
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from deposit.jobs import leases
+from deposit.jobs.leases import Lease
+from deposit.models import Job
+from harvester.crawling import crawl
+from harvester.crawling.database import Database
+from harvester.crawling.hosts import Hosts
+from harvester.crawling.visitor import Shared
+
+SLICE_SECONDS = 600
+MAX_CRAWLS = 250
+MAX_DOWNLOADS = 128
+POLL_SECONDS = 0.5
+# Taken at each poll. Other workers get their share of a burst in between.
+NEW_CRAWLS = 50
+
+
+def run_slice() -> None:
+    """Returns when no harvest is due, or when the slice is over."""
+    stop_signal = signal.getsignal(signal.SIGTERM)
+    # Leases have a connection of their own, so that a queue of saves cannot delay their renewal.
+    database, lease_database = Database(3), Database(1)
+    try:
+        with ThreadPoolExecutor(2, "processor") as processors:
+            terminated = asyncio.run(_run(database, lease_database, processors))
+    finally:
+        database.close()
+        lease_database.close()
+        if _is_main_thread():
+            signal.signal(signal.SIGTERM, stop_signal)
+    if terminated:
+        signal.raise_signal(signal.SIGTERM)
+
+
+async def _run(database: Database, lease_database: Database, processors: ThreadPoolExecutor) -> bool:
+    shared = Shared(database, Hosts(lease_database), processors, asyncio.Semaphore(MAX_DOWNLOADS))
+    engine = Engine(shared, lease_database)
+    if _is_main_thread():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, engine.terminate)
+    keeper = asyncio.create_task(shared.hosts.keep())
+    try:
+        await engine.run(keeper)
+    finally:
+        keeper.cancel()
+    await shared.hosts.release_all()
+    return engine.terminated
+
+
+class Engine:
+    def __init__(self, shared: Shared, lease_database: Database) -> None:
+        self._shared, self._database = shared, lease_database
+        self._crawls: dict[asyncio.Task[None], Lease] = {}
+        self._leave = asyncio.Event()
+        self._renewed_at = time.monotonic()
+        self._ends_at = time.monotonic() + SLICE_SECONDS
+        self.terminated = False
+
+    def terminate(self) -> None:
+        self.terminated = True
+        self._leave.set()
+
+    async def run(self, keeper: asyncio.Task[None]) -> None:
+        try:
+            await self._take()
+            while self._crawls and not keeper.done():
+                await self._wait()
+                # A download that began long ago would have to begin again, so the slice waits for it.
+                if time.monotonic() > self._ends_at and not self._shared.hosts.has_long_download():
+                    self._leave.set()
+                await self._take()
+        finally:
+            self._leave.set()
+            while self._crawls:
+                with suppress(leases.DatabaseError):
+                    await self._wait()
+        if keeper.done():
+            keeper.result()
+
+    async def _take(self) -> None:
+        room = min(MAX_CRAWLS - len(self._crawls), NEW_CRAWLS)
+        if room and not self._leave.is_set():
+            for lease in await self._database(leases.take, Job.Kind.HARVEST, limit=room):
+                self._crawls[asyncio.create_task(crawl.run(lease, self._shared, self._leave))] = lease
+
+    async def _wait(self) -> None:
+        done, _ = await asyncio.wait(self._crawls, timeout=POLL_SECONDS)
+        for task in done:
+            del self._crawls[task]
+            # A crawl reports its own failure. If it could not, its lease runs out.
+            task.exception()
+        if time.monotonic() - self._renewed_at >= leases.HEARTBEAT_SECONDS:
+            self._renewed_at = time.monotonic()
+            await self._database(leases.renew, list(self._crawls.values()))
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -1,0 +1,170 @@
+"""The URLs of a harvest, in PostgreSQL, read and written in batches."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Min
+from django.db.models.functions import Now
+
+from formats import urls
+from harvester.causes import Cause
+from harvester.models import Target
+from harvester.policy.scope import Lead
+
+
+class Offer(NamedTuple):
+    lead: Lead
+    refusal: Cause | None = None
+
+
+class Errand(NamedTuple):
+    """A target that is to be visited."""
+
+    id: int
+    host: str
+    lead: Lead
+    attempts: int
+    # Set if it is captured already, and only its links are to be looked at again.
+    status: int | None
+
+
+class Outcome(NamedTuple):
+    errand: Errand
+    state: Target.State
+    status: int | None = None
+    cause: str = ""
+    detail: str = ""
+    retry_in: float | None = None
+
+
+def digest(url: str) -> str:
+    return hashlib.blake2b(url.encode(), digest_size=16).hexdigest()
+
+
+def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
+    """Record URLs. A known one is opened again if it may now be fetched, or is now nearer a seed:
+    what a harvest holds must not depend on the order in which it found things."""
+    best: dict[str, Offer] = {}
+    for offer in offers:
+        if (known := best.get(offer.lead.url)) is None or _rank(offer) < _rank(known):
+            best[offer.lead.url] = offer
+    rows = [
+        (
+            url[: urls.MAX_LENGTH],
+            digest(url),
+            urls.host(url)[:255],
+            via,
+            str(hop),
+            depth,
+            hops,
+            str(refusal or ""),
+        )
+        for (url, hop, via, depth, hops), refusal in best.values()
+    ]
+    _execute(
+        """
+        INSERT INTO harvester_target AS known
+            (harvest_id, url, digest, host, via, hop, depth, hops, cause, state)
+        SELECT %s, *, CASE cause WHEN '' THEN 'waiting' ELSE 'left-out' END
+        FROM unnest(
+            %s::text[], %s::uuid[], %s::text[], %s::text[], %s::text[], %s::int[], %s::int[], %s::text[]
+        ) AS offer (url, digest, host, via, hop, depth, hops, cause)
+        ON CONFLICT (harvest_id, digest) DO UPDATE SET
+            via = excluded.via, hop = excluded.hop, depth = excluded.depth, hops = excluded.hops,
+            state = CASE known.state WHEN 'retry' THEN 'retry' ELSE 'waiting' END, cause = ''
+        WHERE excluded.state = 'waiting' AND CASE known.state
+            WHEN 'left-out' THEN known.attempts = 0
+            WHEN 'failed' THEN false
+            ELSE excluded.depth < known.depth END
+        """,
+        rows,
+        harvest_id,
+    )
+
+
+def settle(outcomes: Iterable[Outcome]) -> None:
+    rows = [
+        (o.errand.id, o.errand.lead.depth, str(o.state), o.status, str(o.cause), o.detail, o.retry_in)
+        for o in outcomes
+    ]
+    _execute(
+        """
+        UPDATE harvester_target AS target SET
+            -- It came nearer a seed while it was being visited, and so did its links.
+            state = CASE WHEN visit.state = 'done' AND target.depth < visit.depth
+                THEN 'waiting' ELSE visit.state END,
+            attempts = attempts + (target.status IS NULL)::int,
+            status = visit.status, cause = visit.cause, detail = visit.detail,
+            retry_at = now() + make_interval(secs => visit.retry_in)
+        FROM unnest(%s::bigint[], %s::int[], %s::text[], %s::int[], %s::text[], %s::text[], %s::float[])
+            AS visit (id, depth, state, status, cause, detail, retry_in)
+        WHERE target.id = visit.id
+        """,
+        rows,
+    )
+
+
+def load(
+    harvest_id: UUID, *, per_host: int, skip_hosts: Collection[str], skip_ids: Collection[int]
+) -> list[Errand]:
+    """The next waiting targets of each host, nearest to a seed first."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            WITH RECURSIVE hosts (name) AS (
+                SELECT ''::varchar COLLATE "C"
+                UNION ALL
+                SELECT (
+                    SELECT host FROM harvester_target
+                    WHERE harvest_id = %(harvest)s AND state = 'waiting' AND host > hosts.name
+                    ORDER BY host LIMIT 1
+                )::varchar FROM hosts WHERE name IS NOT NULL
+            )
+            SELECT next.* FROM hosts, LATERAL (
+                SELECT id, host, attempts, status, url, hop, via, depth, hops FROM harvester_target
+                WHERE harvest_id = %(harvest)s AND state = 'waiting' AND host = hosts.name
+                    AND id <> ALL (%(ids)s::bigint[])
+                ORDER BY depth, id LIMIT %(limit)s
+            ) AS next
+            WHERE hosts.name <> ALL (%(hosts)s::text[])
+            """,
+            {"harvest": harvest_id, "ids": _ints(skip_ids), "hosts": list(skip_hosts), "limit": per_host},
+        )
+        return [Errand(row[0], row[1], Lead(*row[4:]), row[2], row[3]) for row in cursor.fetchall()]
+
+
+def reopen_retries(harvest_id: UUID) -> float | None:
+    """Put back the failures whose time has come. Gives 0 if there were any, else the seconds until
+    the next is due, or None if none is left."""
+    retries = Target.objects.filter(harvest=harvest_id, state=Target.State.RETRY)
+    if retries.filter(retry_at__lte=Now()).update(state=Target.State.WAITING):
+        return 0
+    wait = retries.aggregate(wait=Min("retry_at") - Now())["wait"]
+    return None if wait is None else max(wait.total_seconds(), 0.01)
+
+
+def abandon(harvest_id: UUID, cause: Cause) -> int:
+    """Close whatever is still open. Gives the number of URLs that were never tried."""
+    targets = Target.objects.filter(harvest=harvest_id)
+    targets.filter(state=Target.State.RETRY).update(state=Target.State.FAILED)
+    waiting = targets.filter(state=Target.State.WAITING)
+    waiting.filter(status__isnull=False).update(state=Target.State.DONE)
+    return waiting.update(state=Target.State.LEFT_OUT, cause=cause)
+
+
+def _rank(offer: Offer) -> tuple[bool, int]:
+    return offer.refusal is not None, offer.lead.depth
+
+
+def _ints(numbers: Iterable[int]) -> str:
+    return "{" + ",".join(map(str, numbers)) + "}"
+
+
+def _execute(sql: str, rows: list[tuple], *first: object) -> None:
+    """Pass the rows as one array per column."""
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [*first, *map(list, zip(*rows, strict=True))])

@@ -1,0 +1,101 @@
+"""What a crawl has done since it last saved.
+
+Threads add to it. A URL's records, element, links and outcome go in under one lock, so a saved batch
+never holds half a visit.
+"""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from deposit.models import Finding
+from deposit.temporary.segments import Segments
+from formats.links import Hop, Link
+from harvester.crawling.frontier import Offer, Outcome
+from harvester.models import RobotsFile
+from harvester.policy.scope import SEED, Lead, Scope
+
+# URLs remembered as offered. Forgetting one only costs the database a duplicate to ignore.
+REMEMBERED = 100_000
+
+
+@dataclass
+class Batch:
+    # Each has the fields of a `deposit.models.Element`.
+    elements: list[dict[str, Any]] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    robots_files: list[RobotsFile] = field(default_factory=list)
+    warc_sizes: dict[str, int] = field(default_factory=dict)
+    anchors: list[str] | None = None
+
+
+@dataclass
+class Entry:
+    """All that came of one request."""
+
+    outcome: Outcome | None = None
+    # Compressed, the response first.
+    records: Sequence[Iterable[bytes]] = ()
+    element: dict[str, Any] | None = None
+    links: Sequence[Link] = ()
+    findings: Sequence[Finding] = ()
+    robots_file: RobotsFile | None = None
+
+
+class Journal:
+    def __init__(self, segments: Segments, scope: Scope, files: int, size: int) -> None:
+        self.segments, self.scope = segments, scope
+        self.files, self.size = files, size
+        self._batch = Batch()
+        self._lock = threading.Lock()
+        self._offered: dict[int, int] = {}
+
+    def add(self, entry: Entry) -> list[str]:
+        """Gives the URLs that are new to the frontier."""
+        with self._lock:
+            batch = self._batch
+            if entry.records:
+                warc, offset, length = self.segments.append(*entry.records)
+                if entry.element:
+                    batch.elements.append({**entry.element, "warc": warc, "offset": offset, "length": length})
+                    self.files += 1
+                    self.size += entry.element["size"]
+            batch.findings += entry.findings
+            if entry.robots_file:
+                batch.robots_files.append(entry.robots_file)
+            if not entry.outcome:
+                return []
+            batch.outcomes.append(entry.outcome)
+            return self._follow(entry.outcome.errand.lead, entry.links)
+
+    def drain(self) -> Batch:
+        with self._lock:
+            batch, self._batch = self._batch, Batch()
+            batch.warc_sizes = self.segments.take_grown()
+            return batch
+
+    def _follow(self, parent: Lead, links: Sequence[Link]) -> list[str]:
+        if len(self._offered) > REMEMBERED:
+            self._offered.clear()
+        if parent.hop == SEED:
+            self._widen(parent, [url for url, hop in links if hop == Hop.REDIRECT])
+        accepted = []
+        for url, hop in links:
+            depth, key = parent.depth + (hop == Hop.LINK), hash((url, hop))
+            if depth < self._offered.get(key, depth + 1):
+                self._offered[key] = depth
+                lead = parent.to(url, hop)
+                refusal = self.scope.refusal(lead)
+                self._batch.offers.append(Offer(lead, refusal))
+                if not refusal:
+                    accepted.append(url)
+        return accepted
+
+    def _widen(self, seed: Lead, targets: list[str]) -> None:
+        for target in targets:
+            self.scope = self.scope.following(seed.url, target)
+            self._batch.anchors = self.scope.anchors
+            self._offered.clear()

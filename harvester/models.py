@@ -1,0 +1,99 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from deposit.models import Item
+from harvester.causes import Cause
+
+
+class Harvest(models.Model):
+    """What a crawl needs in order to go on in another process."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="harvest")
+    # Copied at the start: an edit of the publication applies to the next harvest.
+    seeds = ArrayField(models.TextField())
+    rules = models.JSONField()
+    # The URLs that set the scope: the seeds, and where they redirected.
+    anchors = ArrayField(models.TextField())
+    deadline = models.DateTimeField()
+    # A WARC that its writer closed in good order, so that the next lease may add to it.
+    resumable_warc = models.CharField(max_length=255, blank=True)
+
+    def __str__(self) -> str:
+        return str(self.item_id)
+
+
+class Target(models.Model):
+    """A URL that a harvest knows of. Together they are its frontier and its report."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        # Failed for now, and to be tried again after the first pass.
+        RETRY = "retry"
+        DONE = "done"
+        FAILED = "failed"
+        LEFT_OUT = "left-out"
+
+    # No constraint in the database: checking it for each row would cost as much as the insert.
+    harvest = models.ForeignKey(
+        Harvest, models.CASCADE, related_name="targets", db_index=False, db_constraint=False
+    )
+    url = models.TextField()
+    # Of the URL, which may be too long to index.
+    digest = models.UUIDField()
+    host = models.CharField(max_length=255, db_collation="C")
+    # Where it was first found, and as what: a seed, or a `formats.links.Hop`.
+    via = models.TextField(blank=True)
+    hop = models.CharField(max_length=16)
+    # Links from a seed, and redirects and embeds since the last link.
+    depth = models.PositiveSmallIntegerField()
+    hops = models.PositiveSmallIntegerField()
+    state = models.CharField(max_length=16, choices=State)
+    # Set once it is captured.
+    status = models.PositiveSmallIntegerField(null=True)
+    cause = models.CharField(max_length=32, choices=Cause, blank=True)
+    detail = models.TextField(blank=True, db_default="")
+    attempts = models.PositiveSmallIntegerField(db_default=0)
+    retry_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["harvest", "digest"], name="one_target_per_url")]
+        indexes = [
+            models.Index(
+                fields=["harvest", "host", "depth", "id"],
+                condition=models.Q(state="waiting"),
+                name="frontier",
+            ),
+            models.Index(fields=["harvest", "retry_at"], condition=models.Q(state="retry"), name="retries"),
+        ]
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class RobotsFile(models.Model):
+    harvest = models.ForeignKey(Harvest, models.CASCADE, related_name="robots_files")
+    origin = models.CharField(max_length=300)
+    # Empty where the site has none.
+    text = models.TextField(blank=True)
+    fetched_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["harvest", "origin"], name="one_robots_per_origin")]
+
+    def __str__(self) -> str:
+        return self.origin
+
+
+class Host(models.Model):
+    """The right to send requests to a host. One worker has it at a time, for all its harvests."""
+
+    name = models.CharField(max_length=255, primary_key=True, db_collation="C")
+    owner = models.UUIDField(null=True)
+    # The end of the owner's lease or, with no owner, of the pause after the last request.
+    busy_until = models.DateTimeField()
+    # The worker that is next in line.
+    wanted_by = models.UUIDField(null=True)
+    wanted_until = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
