@@ -47,9 +47,8 @@ def run_everything(host: str, port: int, *, demo: bool) -> None:
             _run_demo(supervisor, home, avoid=ours)
         home.preparing.unlink()
         _say(f"\nTombo is ready at {os.environ['TOMBO_URL']}\n")
-        _say(
-            f"{setup.how_to_sign_in(home, password)}\n\nData and logs are in {home.path}. Ctrl-C stops it all."
-        )
+        _say(setup.how_to_sign_in(home, password))
+        _say(f"\nData and logs are in {home.path}. Ctrl-C stops it all.")
         supervisor.run_for_ever()
 
 
@@ -109,7 +108,7 @@ def _run_demo(supervisor: Supervisor, home: Home, *, avoid: Container[int]) -> N
     _say("Taking the demonstration journal through harvest and deposit")
     demo = _python(home, "demo", "tombo.demo", str(ports.remembered(home, "demo", avoid=avoid)))
     supervisor.start(demo)
-    supervisor.wait_until(lambda: [] if "ready" in demo.output() else ["demo"])
+    supervisor.wait_until(lambda: [] if "ready" in demo.output().splitlines() else ["demo"])
 
 
 def _role(home: Home, role: str, host: str | None = None, port: int | None = None) -> Child:

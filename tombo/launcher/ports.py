@@ -10,7 +10,7 @@ from tombo.errors import CannotRun
 from tombo.home import Home, write_private
 
 LOOPBACK = "127.0.0.1"
-# Below the ports that the system gives to outgoing connections, which could take ours while a server restarts.
+# Below the ports given to outgoing connections, which could take ours while a server restarts.
 _RANGE = range(20000, 32000)
 
 
@@ -20,7 +20,7 @@ def require_free(host: str, port: int) -> None:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise CannotRun(
-                f"Port {port} is already in use. Stop the program that holds it, or choose another with --port."
+                f"Port {port} is already in use. Stop what holds it, or choose another with --port."
             ) from None
         raise CannotRun(f"Tombo cannot listen on {host}, port {port}: {error.strerror}.") from None
 

@@ -51,7 +51,7 @@ class Postgres:
             stop_signal=signal.SIGINT,
             user=self.user,
             descriptors=descriptors,
-            # The home's lock already keeps a second server out, and a stale id in this file would keep us out.
+            # The home's lock keeps a second server out, and a stale id in this file would keep us out.
             before_start=lambda: (data / "postmaster.pid").unlink(missing_ok=True),
         )
 

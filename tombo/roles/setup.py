@@ -1,6 +1,8 @@
 """Making a database ready for this version: its tables and its first administrator."""
 
 import shlex
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,7 +45,9 @@ def ensure_administrator(home: Home) -> str | None:
 def how_to_sign_in(home: Home, password: str | None) -> str:
     kept = home.path / "secrets" / _PASSWORD
     usual = home.path == Path(DEFAULT).expanduser().resolve()
-    command = "tombo" if usual else f"TOMBO_HOME={shlex.quote(str(home.path))} tombo"
+    # After `make up`, the command is not on the PATH.
+    program = "tombo" if shutil.which("tombo") else shlex.quote(str(Path(sys.executable).with_name("tombo")))
+    command = program if usual else f"TOMBO_HOME={shlex.quote(str(home.path))} {program}"
     lines = [f"Sign in as {ADMINISTRATOR} with the password {password}"] if password else []
     if kept.exists():
         lines.append(f"The first password of {ADMINISTRATOR} is kept in {kept}")

@@ -1,0 +1,100 @@
+"""The production layout, as far as it goes without a Docker engine."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from tests import material, services
+from tests.instances import Instance, get, status
+from tests.tombo.main_job import check_it_is_served, deposit_an_edition
+from tombo.home import Home
+from tombo.launcher import ports
+from tombo.launcher.children import Child
+from tombo.launcher.postgres import Postgres
+from tombo.launcher.redis import Redis
+from tombo.launcher.supervisor import Supervisor
+
+running = contextmanager(services.running)
+REQUIRED = {
+    "POSTGRES_PASSWORD": "p" * 20,
+    "REDIS_PASSWORD": "r" * 20,
+    "TOMBO_SECRET_KEY": "k" * 50,
+    "TOMBO_URL": "https://deposit.example.org",
+    "TOMBO_REPLAY_URL": "https://replay.example.net",
+}
+
+
+def config(settings):
+    command = [material.docker_compose(), "--env-file", os.devnull, "config", "--format", "json"]
+    return subprocess.run(command, cwd=material.CHECKOUT, env=settings, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def layout():
+    result = config(REQUIRED)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["services"]
+
+
+@pytest.mark.parametrize("name", REQUIRED)
+def test_layout_has_no_default_secret_or_address(name):
+    result = config({key: value for key, value in REQUIRED.items() if key != name})
+    assert result.returncode != 0
+    assert name in result.stderr
+
+
+def test_layout_publishes_on_loopback_only_and_has_nobody_on_site(layout):
+    assert {port["host_ip"] for service in layout.values() for port in service.get("ports", [])} == {
+        "127.0.0.1"
+    }
+    assert layout["web"]["environment"]["TOMBO_ONSITE_NETWORKS"] == ""
+    assert [name for name, service in layout.items() if "healthcheck" not in service] == ["setup"]
+
+
+def test_start_commands_and_health_checks_of_the_layout_run_the_main_job(layout, tmp_path):
+    tombo, servers = Instance(tmp_path / "home"), Home(tmp_path / "servers")
+    port_of = {
+        "8000": tombo.port,
+        "8001": tombo.port + 1,
+        "8002": ports.find(avoid=range(tombo.port, tombo.port + 2)),
+    }
+    roles = {name: service for name, service in layout.items() if "build" in service and name != "setup"}
+
+    def here(command):
+        """The arguments of a container's command, on loopback and on this test's ports."""
+        assert command[0] == "tombo"
+        line = re.sub(r"800\d", lambda port: str(port_of[port[0]]), " ".join(command[1:]))
+        return line.replace("0.0.0.0", "127.0.0.1").split()
+
+    def healthy(name):
+        return tombo.command(*here(roles[name]["healthcheck"]["test"][1:])).returncode == 0
+
+    with (
+        running(Postgres(servers, ports.remembered(servers, "postgres"), throwaway=True)) as postgres,
+        running(Redis(servers, ports.remembered(servers, "redis"))) as redis,
+        Supervisor() as supervisor,
+    ):
+        tombo.env |= layout["web"]["environment"] | services.LOOPBACK_ONLY
+        tombo.env |= {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "TOMBO_URL": tombo.url}
+        tombo.env |= {"TOMBO_REPLAY_URL": tombo.replay_url, "TOMBO_REPLAY_INTERNAL_URL": tombo.replay_url}
+        assert tombo.command(*here(layout["setup"]["command"])).stdout.count(tombo.password) == 1
+        assert not healthy("worker")
+        assert not healthy("web")
+
+        commands = {
+            name: [sys.executable, "-m", "tombo", *here(role["command"])] for name, role in roles.items()
+        }
+        supervisor.start(*(Child(name, command, servers, tombo.env) for name, command in commands.items()))
+        resolver = f"http://localhost:{port_of['8002']}"
+        supervisor.wait_until(
+            lambda: [url for url in (tombo.url, resolver) if status(f"{url}/healthz") != 200]
+        )
+        assert [name for name in roles if not healthy(name)] == []
+        check_it_is_served(tombo, deposit_an_edition(tombo), resolver=resolver)
+        assert get(f"{resolver}/urn:nbn:xx-nothing").status == 404
+        assert not (tombo.home / "postgres").exists()
