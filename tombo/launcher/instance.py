@@ -108,7 +108,7 @@ def _run_demo(supervisor: Supervisor, home: Home, *, avoid: Container[int]) -> N
     _say("Taking the demonstration journal through harvest and deposit")
     demo = _python(home, "demo", "tombo.demo", str(ports.remembered(home, "demo", avoid=avoid)))
     supervisor.start(demo)
-    supervisor.wait_until(lambda: [] if "ready" in demo.output().splitlines() else ["demo"])
+    supervisor.wait_until(lambda: [] if "ready" in demo.output() else ["demo"])
 
 
 def _role(home: Home, role: str, host: str | None = None, port: int | None = None) -> Child:
