@@ -17,8 +17,10 @@ from search.query.parsing import Query, Term
 from search.query.probes import Probe, probes_of
 
 # BM25's usual constants. A word in the title counts as several in the body, however long the body is.
-_WEIGHTS = {"k1": 1.2, "b": 0.75, "title_weight": 3.0}
+_WEIGHTS: dict[str, Any] = {"k1": 1.2, "b": 0.75, "title_weight": 3.0}
 
+# Each `OFFSET 0` keeps its join a look-up by index, from the matches outwards. Left free, the planner goes
+# quadratic just after a large deposit, while its statistics still describe nearly empty tables.
 _SQL = """
 WITH probe AS MATERIALIZED (
     SELECT * FROM jsonb_to_recordset(%(probes)s) AS p (n int, query tsquery, lexemes text[], wanted bool)
@@ -28,7 +30,7 @@ WITH probe AS MATERIALIZED (
            coalesce(sum(uses) FILTER (WHERE passage.number <> %(title)s), 0) AS in_body,
            count(*) OVER (PARTITION BY probe.n) AS texts
     FROM probe
-    JOIN search_passage passage ON passage.vector @@ probe.query
+    CROSS JOIN LATERAL (SELECT * FROM search_passage WHERE vector @@ probe.query OFFSET 0) AS passage
     CROSS JOIN LATERAL (
         -- Marking and filtering the lexemes spares unpacking the whole vector. Another inflection counts
         -- for less than the word as typed, and a phrase counts once per passage.
@@ -40,7 +42,7 @@ WITH probe AS MATERIALIZED (
 ), matched AS (
     SELECT text_id, sum(rarity * weight / (weight + %(k1)s)) FILTER (WHERE wanted) AS score
     FROM found
-    JOIN search_text text ON text.id = text_id
+    CROSS JOIN LATERAL (SELECT length FROM search_text WHERE id = text_id OFFSET 0) AS text
     CROSS JOIN LATERAL (
         SELECT ln(1 + (greatest(%(texts)s - texts, 0) + 0.5::float) / (texts + 0.5::float)),
                %(title_weight)s * in_title
@@ -48,35 +50,31 @@ WITH probe AS MATERIALIZED (
     ) AS weighed (rarity, weight)
     GROUP BY text_id
     HAVING {condition}
-), visible AS (
-    SELECT item.id FROM deposit_item item
-    JOIN purl_name name ON name.id = item.name_id
+), seen AS (
+    SELECT address, matched.text_id, score, element_id, seen_at, started_at,
+           dense_rank() OVER (PARTITION BY address ORDER BY matched.text_id) AS version
+    FROM matched,
+    LATERAL (SELECT * FROM search_surrogate WHERE text_id = matched.text_id OFFSET 0) AS surrogate,
+    LATERAL (SELECT * FROM search_sighting WHERE surrogate_id = surrogate.id OFFSET 0) AS sighting,
+    LATERAL (SELECT * FROM deposit_item WHERE id = sighting.item_id OFFSET 0) AS item,
+    LATERAL (SELECT * FROM purl_name WHERE id = item.name_id OFFSET 0) AS name
     WHERE item.state = %(deposited)s
-    AND (name.access, coalesce(name.embargo_until, 'infinity'), name.after_embargo) IN (
+    -- IS TRUE makes this a filter. As a join, it could repeat the whole search for each of the rights.
+    AND ((name.access, coalesce(name.embargo_until, 'infinity'), name.after_embargo) IN (
         SELECT * FROM unnest(%(access)s::text[], %(until)s::date[], %(after)s::text[])
-    )
+    )) IS TRUE
 ), by_url AS (
     -- The latest matching version stands for its URL.
-    SELECT DISTINCT ON (address) text_id, score, element_id,
-           min(seen_at) OVER url AS first_seen, seen_at AS last_seen,
-           max(version) OVER url AS versions
-    FROM (
-        SELECT address, text_id, score, element_id, seen_at,
-               dense_rank() OVER (PARTITION BY address ORDER BY text_id) AS version
-        FROM matched
-        JOIN search_surrogate surrogate USING (text_id)
-        JOIN search_sighting sighting ON sighting.surrogate_id = surrogate.id
-        JOIN visible ON visible.id = sighting.item_id
-    ) AS seen
+    SELECT DISTINCT ON (address) text_id, score, element_id, started_at,
+           min(seen_at) OVER url AS first_seen, seen_at AS last_seen, max(version) OVER url AS versions
+    FROM seen
     WINDOW url AS (PARTITION BY address)
     ORDER BY address, seen_at DESC, element_id DESC
 ), hit AS (
-    -- Of the URLs with one text, that which the latest edition to have it reached first.
-    SELECT DISTINCT ON (text_id) by_url.*, count(*) OVER (PARTITION BY text_id) AS urls
+    -- Where several URLs have one text, the first that the latest edition captured stands for all.
+    SELECT DISTINCT ON (text_id) *, count(*) OVER (PARTITION BY text_id) AS urls
     FROM by_url
-    JOIN deposit_element element ON element.id = element_id
-    JOIN deposit_item item ON item.id = element.item_id
-    ORDER BY text_id, item.started_at DESC, element_id
+    ORDER BY text_id, started_at DESC, element_id
 )
 SELECT total, text_id, element_id, first_seen, last_seen, versions, urls
 FROM (SELECT count(*) FROM hit) AS counted (total)
@@ -124,7 +122,7 @@ def rank(
         {"n": n, "query": probe.tsquery, "lexemes": probe.lexemes, "wanted": probe in wanted}
         for probe, n in numbers.items()
     ]
-    parameters = {
+    parameters: dict[str, Any] = {
         "probes": json.dumps(rows),
         "title": Passage.TITLE,
         "texts": collection.texts,

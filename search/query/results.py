@@ -86,8 +86,9 @@ def search(typed: str, reader: Reader, *, limit: int = PAGE_SIZE, page: int = 1)
 def _time_limit() -> Iterator[None]:
     try:
         with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL statement_timeout = %s", [round(SECONDS * 1000)])
             # Compiling these queries takes longer than running them.
-            cursor.execute("SET LOCAL statement_timeout = %s; SET LOCAL jit = off", [round(SECONDS * 1000)])
+            cursor.execute("SET LOCAL jit = off")
             yield
     except OperationalError as error:
         if not isinstance(error.__cause__, QueryCanceled):
