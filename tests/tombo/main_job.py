@@ -1,5 +1,7 @@
 """The main job from a terminal, for each way of installing and starting Tombo."""
 
+from uuid import uuid4
+
 from tests.instances import get
 from tests.sites import Site
 
@@ -7,7 +9,8 @@ PAGE = "<title>Almanac</title><p>The tide table of the salt marshes"
 
 
 def deposit_an_edition(tombo):
-    with Site({"/": PAGE}) as site:
+    # Search shows identical texts once.
+    with Site({"/": f"{PAGE}, number {uuid4().hex}"}) as site:
         publication = tombo.run("register", "Almanac", "--seed", site.url, "--delay", "0", "--access", "open")
         candidate = tombo.run("harvest", publication["id"], "--wait", timeout=120)
     assert candidate["state"] == "candidate"
