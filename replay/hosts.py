@@ -1,4 +1,4 @@
-"""Middleware that gives an item's host name wholly to that item: its `/static/` and `/healthz` are its own."""
+"""Middleware that leaves an item's host wholly to that item, `/static/` and `/healthz` included."""
 
 from collections.abc import Callable
 

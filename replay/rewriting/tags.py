@@ -70,7 +70,7 @@ def start_tags(text: str) -> Iterator[Tag]:
 
 
 def quoted(value: str) -> str:
-    """An attribute value in ASCII, so that it fits any encoding. Bytes that never decoded stay as they are."""
+    """An attribute value in ASCII, which fits any encoding. Bytes that never decoded stay as they are."""
     escaped = html.escape(value, quote=False).replace('"', "&quot;")
     return '"' + re.sub("[^\0-\x7f\ud800-\udfff]", lambda match: f"&#{ord(match[0])};", escaped) + '"'
 

@@ -144,8 +144,8 @@ def test_no_script_reaches_the_live_web_another_item_or_the_banner(page, origin,
     succeeded = frame.evaluate(
         """async (elsewhere) => {
             const [live] = elsewhere;
-            const load = (tag) => new Promise((onload, onerror) =>
-                document.body.append(Object.assign(document.createElement(tag), {onload, onerror, src: live})));
+            const load = (tag) => new Promise((onload, onerror) => document.body.append(
+                Object.assign(document.createElement(tag), {onload, onerror, src: live})));
             navigator.sendBeacon(live);
             const attempts = {
                 own: () => fetch("/"),

@@ -65,7 +65,7 @@ def test_what_needs_no_rewriting_keeps_its_bytes(html):
 
 
 def test_style_sheets_are_rewritten_but_not_their_comments():
-    css = '@import "//b.test/a.css"; /* url(//b.test/c) */ p{background:URL( //b.test/x\\(1\\).png ),url(y.png)}'
+    css = '@import "//b.test/a.css"; /* url(//b.test/c) */ p{src:URL( //b.test/x\\(1\\).png ),url(y.png)}'
     expected = css.replace('"//b.test', f'"{B}').replace("( //b.test", f"( {B}")
     assert rewritten(css.encode(), "text/css").decode() == expected
 

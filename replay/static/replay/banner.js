@@ -22,5 +22,6 @@ addEventListener("message", ({ source, origin: sender, data }) => {
 const fragment = location.hash;
 addEventListener("DOMContentLoaded", () => {
   const frame = document.querySelector("iframe");
-  if (fragment) frame.contentWindow.location.replace(frame.src + fragment);
+  // A new frame, because a second navigation of this one would race with its first.
+  if (fragment) frame.replaceWith(Object.assign(frame.cloneNode(), { src: frame.src + fragment }));
 });
