@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from tests.instances import eventually, status
 from tombo.demo import journal
 
-WORKERS = 90_000
 ARTICLE = "/articles/the-avocets-return.html"
 # The instance is shared, and other tests deposit the same journal.
 PHRASE = "eleven pairs and one lost spoonbill"
@@ -33,6 +32,8 @@ class WatchedFiles(dict):
 def visitor(browser):
     """Opens a page for one more person, with cookies of their own."""
     contexts = []
+    # Long enough for the workers of a busy machine. Only a failure waits it out.
+    expect.set_options(timeout=90_000)
 
     def open_page(**options):
         contexts.append(browser.new_context(**options))
@@ -41,6 +42,7 @@ def visitor(browser):
     yield open_page
     for context in contexts:
         context.close()
+    expect.set_options(timeout=None)
 
 
 def press(page, name):
@@ -57,7 +59,7 @@ def sign_in(page, tombo):
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill(tombo.password)
     press(page, "Sign in")
-    expect(page.get_by_role("heading", name="Review queue")).to_be_visible(timeout=WORKERS)
+    expect(page.get_by_role("heading", name="Review queue")).to_be_visible()
     return page
 
 
@@ -75,8 +77,8 @@ def register(page, title, seed, *, delay=None):
 def watch_harvest(page):
     press(page, "Harvest")
     so_far = page.locator(".figures div", has_text="Files so far").locator("dd")
-    expect(so_far).to_have_text(re.compile("[1-9]"), timeout=WORKERS)
-    expect(page.get_by_text("Awaiting review")).to_be_visible(timeout=WORKERS)
+    expect(so_far).to_have_text(re.compile("[1-9]"))
+    expect(page.get_by_text("Awaiting review")).to_be_visible()
 
 
 def browse_copy(page):
@@ -107,7 +109,7 @@ def review_and_deposit(page, title):
     preview.value.close()
     press(page, "Deposit")
     urn = page.locator(".notice.success a")
-    expect(urn).to_have_text(re.compile(r"^urn:nbn:xx-\d+-1$"), timeout=WORKERS)
+    expect(urn).to_have_text(re.compile(r"^urn:nbn:xx-\d+-1$"))
     return urn.inner_text()
 
 
@@ -153,14 +155,14 @@ def test_without_javascript_the_later_of_two_operators_is_told_what_the_first_de
     with journal.serve(edition=2) as site:
         register(first, "Saltmarsh, twice reviewed", site.url, delay=0)
         press(first, "Harvest")
-        expect(first.get_by_text("Awaiting review")).to_be_visible(timeout=WORKERS)
+        expect(first.get_by_text("Awaiting review")).to_be_visible()
     second.goto(first.url)
     second.get_by_label("Reason for discarding").fill("We have it already")
 
     press(first, "Deposit")
     press(second, "Discard")
 
-    expect(first.get_by_text("Deposited for good")).to_be_visible(timeout=WORKERS)
+    expect(first.get_by_text("Deposited for good")).to_be_visible()
     urn = first.locator(".notice.success a").inner_text()
     expect(second.get_by_role("alert")).to_have_text(
         f"This item was already deposited by admin, as {urn}. Nothing was changed."
