@@ -8,7 +8,7 @@ import ada_url
 MAX_LENGTH = 8192
 
 _PARTS = re.compile(
-    r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?(\[[^\]]*\]|[^/?#:]*)(?::(\d*))?([^?#]*)(?:\?([^#]*))?"
+    r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?(\[[^\]]*\]|[^/?#:]*)(?::([0-9]*))?([^?#]*)(?:\?([^#]*))?"
 )
 _USERINFO = re.compile(r"^(https?://)[^/]*@")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
@@ -59,8 +59,9 @@ def surt(url: str) -> str:
     if not match:
         return _unescaped(url).lower()
     scheme, name, port, path, query = match.groups()
-    if not name.isascii():
-        name = host(normalise(url) or f"http://{_unescaped(name)}/")
+    if _NEEDS_ESCAPES.search(name):
+        valid = normalise(f"http://{name}/")
+        name = host(valid) if valid else _unescaped(name)
     name = without_www(name.lower().rstrip("."))
     key = name if name.startswith("[") else ",".join(reversed(name.split(".")))
     if port and port != _DEFAULT_PORTS.get(scheme.lower()):

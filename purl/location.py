@@ -20,11 +20,9 @@ def reader_of(environ: Mapping[str, Any]) -> Reader:
 def client_address(environ: Mapping[str, Any]) -> Address | None:
     """The client's address, or None where nobody we trust vouches for it."""
     peer = parse_address(environ.get("REMOTE_ADDR", ""))
-    if peer is None or not any(header in environ for header in _FORWARDED):
-        return peer
-    # An unlisted proxy on an on-site address would otherwise bring the whole world on site.
-    if not within(peer, settings.TOMBO_TRUSTED_PROXIES):
-        return None
+    if peer is None or not within(peer, settings.TOMBO_TRUSTED_PROXIES):
+        # An unlisted proxy on an on-site address would otherwise bring the whole world on site.
+        return None if any(header in environ for header in _FORWARDED) else peer
     # Each proxy appends the address that it saw. All left of the first stranger is that stranger's claim.
     hop = None
     for text in reversed(environ.get("HTTP_X_FORWARDED_FOR", "").split(",")):

@@ -14,7 +14,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import Error as DatabaseError
-from django.db import close_old_connections, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
@@ -60,7 +60,8 @@ class Lease:
 
     def stumble(self, error: BaseException) -> None:
         """Note why this attempt failed, and leave the next for a little later."""
-        close_old_connections()
+        if isinstance(error, DatabaseError):
+            connection.close()
         message = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
         # If the database is what failed, the lease runs out instead.
         with suppress(DatabaseError):

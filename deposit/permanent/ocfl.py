@@ -68,7 +68,7 @@ class StorageRoot:
         self._create()
         target = self.object_path(object_id)
         before = self.inventory(object_id)
-        with self._stage(target.name) as stage:
+        with self._stage(object_id) as stage:
             inventory = _build_version(stage, object_id, before, version)
             _write_inventory(stage, inventory)
             if before is None:
@@ -80,6 +80,12 @@ class StorageRoot:
             for name in (INVENTORY, f"{INVENTORY}.{DIGEST}"):
                 os.replace(stage / name, target / name)
             sync_folder(target)
+
+    def unstage(self, object_id: str) -> None:
+        """Remove what an earlier attempt left."""
+        for old in list(self.staging.glob(f"{self.object_path(object_id).name}.*")):
+            # Renamed first, so that a writer who is only stalled cannot move half of it into the root.
+            shutil.rmtree(old.rename(old.with_name(f"{old.name}-")), ignore_errors=True)
 
     def _create(self) -> None:
         declaration = "0=ocfl_1.1"
@@ -97,13 +103,10 @@ class StorageRoot:
                 _move(Path(stage, "file"), self.path / name)
 
     @contextmanager
-    def _stage(self, name: str) -> Iterator[Path]:
+    def _stage(self, object_id: str) -> Iterator[Path]:
         make_folders(self.staging)
-        # What an earlier attempt left. Renaming it first stops a writer that is only stalled from
-        # moving a half-deleted version into the root.
-        for old in self.staging.glob(f"{name}.*"):
-            shutil.rmtree(old.rename(old.with_name(f"{old.name}-")), ignore_errors=True)
-        stage = self.staging / f"{name}.{os.urandom(8).hex()}"
+        self.unstage(object_id)
+        stage = self.staging / f"{self.object_path(object_id).name}.{os.urandom(8).hex()}"
         (stage / "object").mkdir(parents=True)
         try:
             yield stage / "object"

@@ -26,6 +26,7 @@ def store_publication(publication: Publication) -> None:
 def store_item(item: Item) -> None:
     """Write the first version of an accepted item, unless an earlier attempt did."""
     if root().inventory(item.pk.urn):
+        root().unstage(item.pk.urn)
         return
     files: dict[str, Iterable[bytes]] = {
         "item.json": [records.item_json(item)],

@@ -38,6 +38,8 @@ def normalise(typed: str) -> str:
     text = typed.strip(_WRAPPING)
     if not text:
         raise Refused(_("A seed is empty. Give the address of the page where the harvest starts."))
+    if not text.isprintable():
+        raise _refusal(ascii(text), _("It holds control characters, or bytes that are not UTF-8."))
     try:
         url = URL(text if _SCHEME.match(text) else f"http://{text}")
     except ValueError:
@@ -46,7 +48,8 @@ def normalise(typed: str) -> str:
         raise _refusal(text, _("Only http and https URLs can be harvested."))
     if url.username or url.password:
         raise _refusal(url.host, _("It holds a user name or a password, which would be kept for good."))
-    if not _HOST.fullmatch(url.hostname):
+    # `http//example.org` would otherwise be a path on the host `http`.
+    if not _HOST.fullmatch(url.hostname) or url.hostname in ("http", "https"):
         raise _refusal(text, _("It is not a valid URL: check its host name and port."))
     url.hash = ""
     if len(url.href) > urls.MAX_LENGTH:

@@ -57,7 +57,7 @@ def intact_chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
                 inflater.decompress(data)
                 data = inflater.unused_data
             yield chunk
-    except isal_zlib.IsalError as error:
+    except isal_zlib.IsalError as error:  # type: ignore[misc]
         raise OSError(f"{file.name} is damaged before offset {size - left}: {error}") from error
     if left or not inflater.eof:
         raise OSError(f"{file.name} is cut short or damaged: {size} bytes of whole records were expected")
