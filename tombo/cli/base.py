@@ -13,6 +13,14 @@ from deposit.errors import Refused
 from tombo.errors import CannotRun
 
 
+class FailedWithResult(Refused):
+    """The command failed, but has a result to print all the same."""
+
+    def __init__(self, message: str, value: Any) -> None:
+        super().__init__(message)
+        self.value = value
+
+
 def reports(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Print what a command returns: as JSON under `--json`, else as the text that `describe` makes of it.
 
@@ -29,8 +37,15 @@ def reports(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Ca
             from tombo import startup
 
             startup.require_services()
-            value = function(*args, **kwargs)
-            click.echo(json.dumps(value, cls=DjangoJSONEncoder) if as_json else describe(value))
+
+            def show(value: Any) -> None:
+                click.echo(json.dumps(value, cls=DjangoJSONEncoder) if as_json else describe(value))
+
+            try:
+                show(function(*args, **kwargs))
+            except FailedWithResult as failure:
+                show(failure.value)
+                raise
 
         return command
 

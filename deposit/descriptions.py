@@ -1,0 +1,42 @@
+"""Publications and items as the JSON that programs read. Fields may be added, never changed."""
+
+from typing import Any
+
+from deposit.models import Item, Publication
+from formats import timestamps
+
+
+def describe_publication(publication: Publication) -> dict[str, Any]:
+    return {
+        "id": str(publication.pk),
+        "urn": publication.urn,
+        "title": publication.title,
+        "seeds": publication.seeds,
+        "access": publication.access,
+    }
+
+
+def describe_item(item: Item) -> dict[str, Any]:
+    rows = item.elements.order_by("pk").values_list("url", "status", "mime", "size", "sha256", "captured_at")
+    return {
+        "id": str(item.pk),
+        "state": item.state,
+        "urn": item.urn,
+        "publication": describe_publication(item.publication),
+        "entry_url": item.entry_url or None,
+        "reason": item.reason or None,
+        "files": item.files,
+        "size": item.size,
+        "findings": list(item.findings.values("code", "level", "message", "url")),
+        "elements": [
+            {
+                "url": url,
+                "status": status,
+                "mime": mime,
+                "size": size,
+                "sha256": sha256,
+                "timestamp": timestamps.compact(captured_at),
+            }
+            for url, status, mime, size, sha256, captured_at in rows.iterator(5000)
+        ],
+    }

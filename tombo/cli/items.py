@@ -1,0 +1,139 @@
+"""The way of a publication, from a terminal: register, harvest, show, deposit, discard."""
+
+import getpass
+import sys
+import time
+from typing import Any
+
+import click
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext as _
+
+from deposit.descriptions import describe_item, describe_publication
+from deposit.models import Item, Job
+from deposit.permanent import ingest
+from deposit.registry import registration
+from deposit.registry.references import find_item, find_publication
+from deposit.review import decisions
+from deposit.temporary import collecting
+from tombo.cli.base import FailedWithResult, reports
+
+# How long `--wait` waits for a database that has gone away.
+DATABASE_PATIENCE = 60
+
+
+def _publication_text(publication: dict[str, Any]) -> str:
+    lines = [publication["title"], f"id    {publication['id']}", f"urn   {publication['urn']}"]
+    return "\n  ".join([*lines, *(f"seed  {seed}" for seed in publication["seeds"])])
+
+
+def _item_text(item: dict[str, Any]) -> str:
+    lines = [item["publication"]["title"], f"id     {item['id']}", f"state  {item['state']}"]
+    if item["urn"]:
+        lines.append(f"urn    {settings.TOMBO_URL}/{item['urn']}")
+    lines.append(f"files  {item['files']} ({filesizeformat(item['size'])})")
+    if item["state"] == Item.State.DISCARDED:
+        lines.append(f"reason {item['reason']}")
+    lines += [_printable(f"{f['level']}: {f['message']} {f['url']}") for f in item["findings"]]
+    return "\n  ".join(lines)
+
+
+def _item_and_files_text(item: dict[str, Any]) -> str:
+    rows = (f"{e['status']} {e['size']:>10} {e['mime']:<24} {e['url']}" for e in item["elements"])
+    return "\n".join([_item_text(item), "", *rows]).rstrip()
+
+
+def _printable(text: str) -> str:
+    # Findings quote other people's servers, which must not steer the terminal.
+    return "".join(character if character.isprintable() else " " for character in text).strip()
+
+
+def agent() -> str:
+    try:
+        return f"command line ({getpass.getuser()})"
+    except (KeyError, OSError):
+        return "command line"
+
+
+@click.command()
+@click.argument("title")
+@click.option("--seed", "seeds", multiple=True, metavar="URL", help="Where harvests start. May be repeated.")
+@click.option("--depth", type=int, help="How many links to follow from a seed.  [default: 6]")
+@click.option("--delay", type=float, metavar="SECONDS", help="A fixed pause, as agreed with the publisher.")
+@click.option("--connections", type=int, help="Connections per host, as agreed.  [default: 1]")
+@click.option("--access", type=click.Choice(["open", "onsite"]), default="onsite", show_default=True)
+@reports(_publication_text)
+def register(title: str, seeds: tuple[str, ...], access: str, **rules: Any) -> dict[str, Any]:
+    """Add a publication to the registry, and give it a URN."""
+    publication = registration.register(title, by=agent(), seeds=seeds, access=access, rules=rules)
+    return describe_publication(publication)
+
+
+@click.command()
+@click.argument("publication", metavar="PUB")
+@click.option("--wait", is_flag=True, help="Return when the harvest has ended. Ctrl-C leaves it running.")
+@reports(_item_text)
+def harvest(publication: str, wait: bool) -> dict[str, Any]:
+    """Harvest a publication now. PUB is its id, the beginning of its id, or its URN."""
+    item = collecting.start_harvest(find_publication(publication), by=agent())
+    if wait:
+        watch(item)
+    if item.state == Item.State.FAILED:
+        raise FailedWithResult(_printable(item.reason), describe_item(item))
+    return describe_item(item)
+
+
+@click.command()
+@click.argument("item")
+@reports(_item_and_files_text)
+def show(item: str) -> dict[str, Any]:
+    """Show an item, its findings and its files. ITEM is its id, the beginning of its id, or its URN."""
+    return describe_item(find_item(item))
+
+
+@click.command()
+@click.argument("reference", metavar="ITEM")
+@reports(_item_text)
+def deposit(reference: str) -> dict[str, Any]:
+    """Keep a candidate for good, and give it a URN. Returns once it is safely stored."""
+    item = find_item(reference)
+    decisions.deposit(item, by=agent())
+    ingest.wait_for(item)
+    return describe_item(item)
+
+
+@click.command()
+@click.argument("reference", metavar="ITEM")
+@click.option("--reason", required=True, help="Why, for the audit trail.")
+@reports(_item_text)
+def discard(reference: str, reason: str) -> dict[str, Any]:
+    """Reject a candidate."""
+    item = find_item(reference)
+    decisions.discard(item, by=agent(), reason=reason)
+    return describe_item(item)
+
+
+def watch(item: Item) -> None:
+    """Wait for the end of a harvest, with its progress on standard error if that is a terminal."""
+    live, answered_at = sys.stderr.isatty(), time.monotonic()
+    while item.state == Item.State.COLLECTING:
+        time.sleep(0.1)
+        try:
+            item.refresh_from_db()
+            if live:
+                click.echo(f"\r\033[K{_progress(item)}", err=True, nl=False)
+            answered_at = time.monotonic()
+        except (OperationalError, InterfaceError):
+            connection.close()
+            if time.monotonic() - answered_at > DATABASE_PATIENCE:
+                raise
+    if live:
+        click.echo("\r\033[K", err=True, nl=False)
+
+
+def _progress(item: Item) -> str:
+    job = Job.objects.filter(kind=Job.Kind.HARVEST, subject=item.pk).first()
+    line = _("%(files)d files, %(size)s") % {"files": item.files, "size": filesizeformat(item.size)}
+    return _printable(f"{line}  {job.error if job else ''}")
