@@ -163,7 +163,7 @@ def _ints(numbers: Iterable[int]) -> str:
     return "{" + ",".join(map(str, numbers)) + "}"
 
 
-def _execute(sql: str, rows: list[tuple], *first: object) -> None:
+def _execute(sql: str, rows: list[tuple], *first: UUID) -> None:
     """Pass the rows as one array per column."""
     if rows:
         with connection.cursor() as cursor:

@@ -110,8 +110,8 @@ def _lease(owner: UUID, names: list[str]) -> list[tuple[str, bool]]:
             {
                 "names": names,
                 "me": owner,
-                "lease": timedelta(seconds=LEASE_SECONDS),
-                "turn": timedelta(seconds=TURN_SECONDS),
+                "lease": f"{LEASE_SECONDS} s",
+                "turn": f"{TURN_SECONDS} s",
             },
         )
         return [(name, wanted) for name, held, wanted in cursor.fetchall() if held]

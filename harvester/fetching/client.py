@@ -80,7 +80,7 @@ class Client:
         self, connection: Connection, url: str, headers: Mapping[str, str], rules: Rules
     ) -> Exchange:
         at, request = datetime.now(UTC).replace(microsecond=0), _request(url, headers)
-        body = SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=self._spool_folder)  # noqa: SIM115
+        body = SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=str(self._spool_folder))  # noqa: SIM115
         try:
             with closing(Download(connection, body, rules)) as download:
                 try:
