@@ -28,6 +28,15 @@ def gone(processes):
     return not any(map(alive, processes))
 
 
+def ask(instance, question, *values):
+    with (
+        closing(psycopg2.connect(instance.settings["DATABASE_URL"])) as database,
+        database.cursor() as cursor,
+    ):
+        cursor.execute(question, values)
+        return cursor.fetchone()
+
+
 def refusal(result):
     assert result.returncode != 0
     assert "Traceback" not in result.stderr
@@ -98,9 +107,7 @@ def test_embedded_servers_want_a_password_that_only_the_owner_can_read(up):
 
 
 def test_database_knows_unicode_whatever_the_locale(up):
-    with closing(psycopg2.connect(up.settings["DATABASE_URL"])) as database, database.cursor() as cursor:
-        cursor.execute("SELECT current_setting('server_encoding'), lower('AÇÃO')")
-        assert cursor.fetchone() == ("UTF8", "ação")
+    assert ask(up, "SELECT current_setting('server_encoding'), lower('AÇÃO')") == ("UTF8", "ação")
 
 
 def test_second_start_on_a_home_is_refused(up):
@@ -161,17 +168,23 @@ def test_next_start_ends_what_a_killed_launcher_left(up):
     assert up.run("show", up.item["id"])["state"] == "deposited"
 
 
-def test_ctrl_c_stops_everything_and_a_running_harvest_hands_its_job_back(up):
+def test_harvest_is_handed_back_by_a_stopped_worker_and_resumes_after_ctrl_c(up):
     asked, release = threading.Event(), threading.Event()
 
     def slow(request):
         asked.set()
-        release.wait(120)
+        release.wait(300)
         return "<p>At last"
 
     with Site({"/": slow}) as site:
         item = up.run("harvest", up.run("register", "Slow", "--seed", site.url, "--delay", "0")["id"])
         assert asked.wait(60)
+        lease = "SELECT token FROM deposit_job WHERE subject = %s"
+        held, harvester = ask(up, lease, item["id"]), up.child("harvester")
+        harvester.terminate()
+        eventually(lambda: gone([harvester]), seconds=30)
+        assert ask(up, lease, item["id"]) != held
+
         processes = up.processes()
         assert up.stop(signal.SIGINT) == 0
         release.set()
