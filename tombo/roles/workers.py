@@ -36,8 +36,9 @@ def work(role: str, processes: int) -> None:
 def _interrupt_tasks(**_: Any) -> None:
     """Celery would wait for its tasks, and a harvest takes minutes. Told to stop, it saves and returns."""
     for process in billiard.active_children():
-        with suppress(ProcessLookupError):
-            os.kill(process.pid, signal.SIGTERM)
+        if process.pid:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGTERM)
 
 
 class PulsingScheduler(Scheduler):
