@@ -1,4 +1,4 @@
-"""Reading what an element holds, from whichever repository has it."""
+"""Reading what an element holds, from whichever repository and whichever item has the bytes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +9,40 @@ from deposit.permanent import repository as permanent
 from deposit.temporary import repository as temporary
 from formats import warc
 
+_FRAMING = ("content-length", "content-encoding", "transfer-encoding")
+
 
 @contextmanager
 def open_capture(element: Element) -> Iterator[warc.Capture]:
-    """The archived response. This checks no rights."""
+    """The archived response, with a revisit resolved. This checks no rights."""
     with _open_warc(element) as file:
-        yield warc.read_capture(file, element.offset)
+        capture = warc.read_capture(file, element.offset)
+        if not element.source_item_id:
+            yield capture
+            return
+    with open_capture(_source(element)) as source:
+        if capture.status != 304:
+            # The head is this capture's, except where it says how the stored body is packed.
+            source.headers = [
+                *(header for header in capture.headers if header[0].lower() not in _FRAMING),
+                *(header for header in source.headers if header[0].lower() in _FRAMING),
+            ]
+            source.status, source.reason = capture.status, capture.reason
+        yield source
+
+
+def _source(revisit: Element) -> Element:
+    source = Element.objects.filter(
+        item=revisit.source_item_id,
+        key=Element.key_of(revisit.source_url),
+        url=revisit.source_url,
+        captured_at=revisit.source_at,
+        payload_digest=revisit.payload_digest,
+        source_item=None,
+    )
+    if element := source.select_related("item").first():
+        return element
+    raise FileNotFoundError(f"Item {revisit.source_item_id} does not hold the bytes of {revisit.url}")
 
 
 def _open_warc(element: Element) -> BinaryIO:

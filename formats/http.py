@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from formats import urls
+
 _STATUS_LINE = re.compile(rb"HTTP/(\d(?:\.\d)?) +([1-9]\d\d)(?:[ \t]+(.*?))?\s*")
 
 
@@ -19,6 +21,11 @@ class Head:
     def all(self, name: str) -> list[str]:
         name = name.lower()
         return [value for key, value in self.headers if key.lower() == name]
+
+    def location(self, url: str) -> str:
+        """Where this answer to that URL redirects, if it does."""
+        target = self.header("Location") if 300 <= self.status < 400 else ""
+        return (urls.resolve(url, target) or "") if target else ""
 
     @property
     def chunked(self) -> bool:

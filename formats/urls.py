@@ -15,6 +15,16 @@ _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _WWW = re.compile(r"^www\d*\.")
 # Printable ASCII, less what would end a field of an index or start a fragment.
 _KEY_SAFE = "".join(map(chr, range(0x21, 0x7F))).replace("#", "").replace("%", "")
+# Every URL with a session id matches this, in Python's dialect and in PostgreSQL's.
+SESSION_HINT = r"sess|sid=|cfid=|cftoken=|/\(s\("
+_SESSION_HINT = re.compile(SESSION_HINT, re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(r";[a-z]*sess(?:ion)?_?id=[^/;]*|/\(s\([a-z0-9]{24}\)\)", re.IGNORECASE)
+# A short `sid` or `session` may well be a story's or a parliament's.
+_SESSION_PARAMETER = re.compile(
+    r"(?:phpsessid|jsessionid|aspsessionid[a-z]*|cfid|cftoken|oscsid)=.*"
+    r"|(?:sid|sess|session|sess(?:ion)?[_-]?id)=(?=.*[a-z])(?=.*\d)[a-z0-9-]{16,}",
+    re.IGNORECASE,
+)
 _NEEDS_ESCAPES = re.compile(r"[^!-$&-~]")
 
 
@@ -52,10 +62,19 @@ def without_www(name: str) -> str:
     return _WWW.sub("", name)
 
 
+def without_session(url: str) -> str:
+    """The URL without the session id that some servers put in every link."""
+    if not _SESSION_HINT.search(url):
+        return url
+    path, mark, query = url.partition("?")
+    kept = [parameter for parameter in query.split("&") if not _SESSION_PARAMETER.fullmatch(parameter)]
+    return _SESSION_IN_PATH.sub("", path) + (mark + "&".join(kept) if kept else "")
+
+
 def surt(url: str) -> str:
     """The index key, as in `org,example)/a?b=1`. Spellings that differ only in scheme, `www.`, case,
-    escapes, a final slash or the order of the query share one."""
-    match = _PARTS.match(url)
+    escapes, a final slash, a session id or the order of the query share one."""
+    match = _PARTS.match(without_session(url))
     if not match:
         return _unescaped(url).lower()
     scheme, name, port, path, query = match.groups()

@@ -15,7 +15,7 @@ from uuid import UUID, uuid4
 
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, QuerySet, When
 from django.db.models.functions import Now
 
 from deposit.jobs import queue
@@ -54,7 +54,9 @@ class Lease:
 
     def release(self, *, after: float = 0, note: str = "") -> None:
         """Hand back a job that has more to do. This is no failed attempt."""
-        self._update(token=None, due_at=Now() + timedelta(seconds=after), attempts=0, error=note)
+        # Whoever asked for it during this run should not have to wait out the pause.
+        due_at = Case(When(again=True, then=Now()), default=Now() + timedelta(seconds=after))
+        self._update(token=None, due_at=due_at, attempts=0, error=note)
         if not after:
             transaction.on_commit(partial(queue.wake, self.kind, self.subject))
 

@@ -30,6 +30,10 @@ def _give_up(job: Job) -> None:
         "error": job.error,
     }
     item = Item.objects.filter(pk=job.subject).first()
+    if item and item.state == Item.State.SAMPLING:
+        job.delete()
+        collecting.end_sample(item, problem=message)
+        return
     Event.record(item or Publication.objects.get(pk=job.subject), Event.Kind.JOB_FAILED, detail=message)
     if item and item.state == Item.State.COLLECTING:
         job.delete()

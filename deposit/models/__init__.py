@@ -1,8 +1,20 @@
+from deposit.models.credential import Credential
 from deposit.models.element import ArchiveFile, Element
 from deposit.models.event import Event
 from deposit.models.finding import Finding
 from deposit.models.item import Item
 from deposit.models.job import Job
+from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 
-__all__ = ["ArchiveFile", "Element", "Event", "Finding", "Item", "Job", "Publication"]
+__all__ = [
+    "ArchiveFile",
+    "Credential",
+    "Element",
+    "Event",
+    "Finding",
+    "Item",
+    "Job",
+    "Profile",
+    "Publication",
+]

@@ -40,9 +40,21 @@ class Element(models.Model):
     offset = models.PositiveBigIntegerField()
     length = models.PositiveBigIntegerField()
     payload_digest = models.CharField(max_length=160)
+    # For a revisit, the capture that holds the bytes. Never an offset, so that its WARC may be rewritten.
+    source_item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+", db_index=False)
+    source_url = models.TextField(blank=True)
+    source_at = models.DateTimeField(null=True)
+    # For the next harvest: the ETag or date to ask with, and the stored body's codings.
+    validator = models.TextField(blank=True)
+    packing = models.CharField(max_length=64, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["item", "key"])]
+        indexes = [
+            models.Index(fields=["item", "key"]),
+            models.Index(
+                fields=["source_item"], condition=models.Q(source_item__isnull=False), name="revisits"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.url

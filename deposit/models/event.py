@@ -16,7 +16,13 @@ class Event(models.Model):
 
     class Kind(models.TextChoices):
         REGISTERED = "registered", _("Registered")
+        EDITED = "edited", _("Edited")
         HARVEST_STARTED = "harvest-started", _("Harvest started")
+        PAUSED = "paused", _("Harvest paused")
+        RESUMED = "resumed", _("Harvest resumed")
+        STOPPED = "stopped", _("Harvest stopped")
+        EXCLUDED = "excluded", _("Pattern excluded")
+        PATCHED = "patched", _("Patch started")
         COLLECTED = "collected", _("Collected")
         FAILED = "failed", _("Failed")
         ACCEPTED = "accepted", _("Accepted for deposit")

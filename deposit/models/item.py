@@ -25,6 +25,9 @@ class Item(models.Model):
         DEPOSITED = "deposited", _("Deposited")
         DISCARDED = "discarded", _("Discarded")
         FAILED = "failed", _("Failed")
+        # A trial of the scope. It is no edition, has no events, and is deleted after a day.
+        SAMPLING = "sampling", _("Trying")
+        SAMPLE = "sample", _("Trial")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     publication = models.ForeignKey(Publication, models.PROTECT, related_name="items")
@@ -41,6 +44,8 @@ class Item(models.Model):
     # Running totals of its elements, so that no list has to count them.
     files = models.PositiveBigIntegerField(default=0)
     size = models.PositiveBigIntegerField(default=0)
+    # Equal for two items with the same files at the same URLs.
+    fingerprint = models.CharField(max_length=32, blank=True)
     # Why it failed, or why it was discarded.
     reason = models.TextField(blank=True)
 
@@ -88,6 +93,8 @@ class Item(models.Model):
             return gettext("This item is still being collected.")
         if self.state == self.State.CANDIDATE:
             return gettext("This item is awaiting review.")
+        if self.state in (self.State.SAMPLING, self.State.SAMPLE):
+            return gettext("This is only a trial, so there is nothing to decide.")
         if self.state == self.State.FAILED:
             return gettext("This item's harvest failed, so there is nothing to decide.")
         decision = self.events.filter(kind__in=["accepted", "discarded"]).last()

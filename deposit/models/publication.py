@@ -4,6 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from deposit.models.profile import Profile
 from deposit.registry.rules import Rules
 from purl.models import Name
 from purl.rights import Access, Rights
@@ -24,8 +25,11 @@ class Publication(models.Model):
     publisher = models.CharField(_("publisher"), max_length=500, blank=True)
     mode = models.CharField(max_length=16, choices=Mode, default=Mode.HARVEST)
     seeds = ArrayField(models.TextField(), default=list, blank=True)
-    # Only what a librarian chose; `rules` fills in the rest.
+    profile = models.ForeignKey(Profile, models.PROTECT, null=True, blank=True, related_name="publications")
+    # Only what a librarian chose for this publication; `rules` fills in the rest.
     own_rules = models.JSONField(default=dict, blank=True)
+    # As `deposit.registry.schedules` reads it. Empty follows the profile.
+    own_schedule = models.JSONField(default=dict, blank=True)
     access = models.CharField(_("access"), max_length=16, choices=Access, default=Access.ONSITE)
     last_edition = models.PositiveIntegerField(default=0)
     registered_at = models.DateTimeField(auto_now_add=True)
@@ -46,7 +50,7 @@ class Publication(models.Model):
 
     @property
     def rules(self) -> Rules:
-        return Rules.of(self.own_rules)
+        return Rules.of({**(self.profile.rules if self.profile else {}), **self.own_rules})
 
     @property
     def rights(self) -> Rights:

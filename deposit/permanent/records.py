@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from deposit.models import Event, Item, Publication
-from formats import urls
+from deposit.models import Event, Item, Profile, Publication
+from formats import timestamps, urls
 
 FORMAT_VERSION = 1
 
@@ -22,6 +22,8 @@ def publication_json(publication: Publication) -> bytes:
         mode=publication.mode,
         seeds=publication.seeds,
         rules=publication.own_rules,
+        schedule=publication.own_schedule,
+        profile=_profile(publication.profile),
         rights={"access": publication.access},
         registered=_time(publication.registered_at),
         events=_events(publication.events.filter(item=None)),
@@ -56,7 +58,7 @@ def item_json(item: Item) -> bytes:
 def index_cdxj(item: Item) -> Iterator[bytes]:
     """One line per element, sorted as CDXJ readers expect."""
     for element in item.elements.order_by("key", "captured_at", "pk").iterator(2000):
-        fields = {
+        fields: dict[str, Any] = {
             "url": element.url,
             "mime": element.mime,
             "status": str(element.status),
@@ -69,7 +71,19 @@ def index_cdxj(item: Item) -> Iterator[bytes]:
         }
         if element.location:
             fields["redirect"] = element.location
+        if element.source_at:
+            fields["revisit"] = {
+                "item": str(element.source_item_id),
+                "url": element.source_url,
+                "timestamp": timestamps.compact(element.source_at),
+            }
         yield f"{urls.surt(element.url)} {element.timestamp} {json.dumps(fields)}\n".encode()
+
+
+def _profile(profile: Profile | None) -> dict[str, Any] | None:
+    if profile is None:
+        return None
+    return {"id": str(profile.pk), "name": profile.name, "rules": profile.rules, "schedule": profile.schedule}
 
 
 def _events(events: Iterable[Event]) -> list[dict[str, Any]]:

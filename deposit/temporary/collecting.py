@@ -1,6 +1,9 @@
 """An item's way into the temporary repository: begun, then submitted for review or failed."""
 
-from django.db import IntegrityError, transaction
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -9,34 +12,86 @@ from deposit.jobs import queue
 from deposit.models import Event, Finding, Item, Job, Publication
 from deposit.models.event import Agent
 
+State = Item.State
+
+
+class AlreadyCollecting(Refused):
+    """Harvests of one publication do not overlap."""
+
 
 def start_harvest(publication: Publication, *, by: Agent) -> Item:
+    require_seeds(publication)
+    with _alone(publication):
+        item = Item.objects.create(publication=publication)
+        Event.record(item, Event.Kind.HARVEST_STARTED, by=by)
+        queue.request(Job.Kind.HARVEST, item.pk)
+    return item
+
+
+def require_seeds(publication: Publication) -> None:
     if not publication.seeds:
         raise Refused(_("“%s” has no seed, so there is nothing to harvest.") % publication)
-    try:
-        with transaction.atomic():
-            item = Item.objects.create(publication=publication)
-            Event.record(item, Event.Kind.HARVEST_STARTED, by=by)
-            queue.request(Job.Kind.HARVEST, item.pk)
-    except IntegrityError:
-        running = publication.items.latest("started_at")
-        raise Refused(
-            _("“%(title)s” is already being harvested, as item %(id)s.")
-            % {"title": publication, "id": running.pk}
-        ) from None
-    return item
+
+
+def reopen(item: Item, *, by: Agent, detail: str) -> None:
+    """Take a candidate back, to patch it."""
+    with _alone(item.publication):
+        item.move(State.CANDIDATE, to=State.COLLECTING)
+        Event.record(item, Event.Kind.PATCHED, by=by, detail=detail)
+        queue.request(Job.Kind.HARVEST, item.pk)
 
 
 @transaction.atomic
 def submit(item: Item) -> None:
     """Put a collected item in the review queue."""
-    item.move(Item.State.COLLECTING, to=Item.State.CANDIDATE, collected_at=timezone.now())
+    item.move(
+        State.COLLECTING, to=State.CANDIDATE, collected_at=timezone.now(), fingerprint=_fingerprint(item)
+    )
+    item.findings.filter(code="unchanged").delete()
+    earlier = item.publication.items.filter(started_at__lt=item.started_at)
+    kept = earlier.filter(state__in=[State.CANDIDATE, State.DEPOSITING, State.DEPOSITED])
+    if (last := kept.order_by("started_at").last()) and last.fingerprint == item.fingerprint:
+        message = _("This edition is identical to the last, of %s.") % timezone.localdate(last.issued_at)
+        item.findings.create(code="unchanged", level=Finding.Level.NOTE, message=message)
     Event.record(item, Event.Kind.COLLECTED)
 
 
 @transaction.atomic
 def fail(item: Item, *, code: str, reason: str) -> None:
     now = timezone.now()
-    item.move(Item.State.COLLECTING, to=Item.State.FAILED, collected_at=now, decided_at=now, reason=reason)
+    item.move(State.COLLECTING, to=State.FAILED, collected_at=now, decided_at=now, reason=reason)
     item.findings.create(code=code, level=Finding.Level.ERROR, message=reason)
     Event.record(item, Event.Kind.FAILED, detail=reason)
+
+
+def end_sample(item: Item, *, problem: str = "") -> None:
+    item.move(State.SAMPLING, to=State.SAMPLE, collected_at=timezone.now(), reason=problem)
+
+
+@contextmanager
+def _alone(publication: Publication) -> Iterator[None]:
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        running = publication.items.filter(state=State.COLLECTING).first()
+        names = {"title": publication, "id": running.pk if running else "?"}
+        raise AlreadyCollecting(
+            _("“%(title)s” is already being harvested, as item %(id)s.") % names
+        ) from None
+
+
+def _fingerprint(item: Item) -> str:
+    """The same for two items with the same files at the same URLs. A sum needs no sorting and no memory."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            SELECT md5(concat(count(*), ':', sum(('x' || left(hash, 16))::bit(64)::bigint)))
+            FROM (
+                SELECT md5(concat_ws(' ', url, status, sha256, location)) AS hash
+                FROM deposit_element WHERE item_id = %s
+            ) AS elements
+            """,
+            [item.pk],
+        )
+        return str(cursor.fetchone()[0])

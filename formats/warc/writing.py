@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, NamedTuple
 
 import deflate
 from isal import isal_zlib
@@ -73,6 +73,25 @@ def response(url: str, moment: datetime, head: bytes, body: IO[bytes], address: 
         "WARC-Payload-Digest": digest(body),
     }
     return Record("response", moment, fields, head, body)
+
+
+class Original(NamedTuple):
+    url: str
+    date: datetime
+    payload_digest: str
+
+
+def revisit(url: str, moment: datetime, head: bytes, original: Original, *, not_modified: bool) -> Record:
+    profile = "server-not-modified" if not_modified else "identical-payload-digest"
+    fields = {
+        "WARC-Target-URI": url,
+        "WARC-Profile": f"http://netpreserve.org/warc/1.1/revisit/{profile}",
+        "WARC-Refers-To-Target-URI": original.url,
+        "WARC-Refers-To-Date": date(original.date),
+        "Content-Type": "application/http; msgtype=response",
+        "WARC-Payload-Digest": original.payload_digest,
+    }
+    return Record("revisit", moment, fields, head)
 
 
 def request(answer: Record, head: bytes) -> Record:
