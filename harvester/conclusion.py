@@ -11,6 +11,7 @@ from django.utils.translation import ngettext
 from deposit.jobs.leases import Lease
 from deposit.models import Element, Finding, Item
 from deposit.temporary import collecting, segments
+from formats import urls
 from harvester.causes import Cause
 from harvester.crawling import frontier
 from harvester.models import Harvest, Target
@@ -18,8 +19,11 @@ from harvester.policy.scope import MAX_HOPS
 
 # Findings about single seeds; the report lists the rest.
 MAX_SEED_FINDINGS = 20
-# URLs left out for these causes are worth a finding. The others are the scope doing its job.
-_NOTABLE = (Cause.ROBOTS, Cause.TOO_LARGE, Cause.TOO_DEEP, Cause.TOO_MANY_HOPS)
+# URLs left out for these causes get a finding. The others are the scope doing its job.
+_NOTES = (Cause.ROBOTS, Cause.TOO_DEEP, Cause.CALENDAR, Cause.REPEATING)
+_WARNINGS = (Cause.TOO_LARGE, Cause.TOO_MANY_HOPS, Cause.URL_TOO_LONG)
+# Written anew at the end of each patch.
+_CODES = (*Cause.values, "seed-failed", "session-ids")
 
 
 class Ending(NamedTuple):
@@ -35,29 +39,34 @@ def conclude(lease: Lease, ending: Ending | None) -> None:
     harvest = Harvest.objects.select_related("item").get(pk=lease.subject)
     item = harvest.item
     segments.cut_tails(item)
-    if ending and (untried := frontier.abandon(item.pk, ending.cause)):
-        message = _("The harvest ended at %(what)s, with %(count)d URLs still to fetch.")
-        item.findings.create(code=ending.cause, message=message % {"what": ending.what, "count": untried})
+    Harvest.objects.filter(pk=item.pk).update(cookies="")
+    if ending:
+        frontier.abandon(item.pk, ending.cause)
     results = {seed: _follow(harvest, seed) for seed in harvest.seeds}
     problems = {seed: result for seed, result in results.items() if isinstance(result, str)}
-    for seed, result in results.items():
-        if isinstance(result, Element):
-            Item.objects.filter(pk=item.pk).update(
-                entry_url=result.url, entry_at=result.captured_at, original_url=seed
-            )
-            _report(harvest, problems)
-            collecting.submit(item)
-            return
-    collecting.fail(item, code="seed-failed", reason=" ".join(list(problems.values())[:MAX_SEED_FINDINGS]))
+    for seed, page in results.items():
+        if isinstance(page, Element) and not item.entry_url:
+            item.entry_url, item.entry_at, item.original_url = page.url, page.captured_at, seed
+            item.save(update_fields=["entry_url", "entry_at", "original_url"])
+    reason = "" if item.entry_url else " ".join(list(problems.values())[:MAX_SEED_FINDINGS])
+    if item.entry_url:
+        _report(harvest, problems, ending)
+    if item.state == Item.State.SAMPLING:
+        collecting.end_sample(item, problem=reason)
+    elif reason:
+        collecting.fail(item, code="seed-failed", reason=reason)
+    else:
+        collecting.submit(item)
 
 
 def _follow(harvest: Harvest, seed: str) -> Element | str:
     """The page that a seed leads to, or why there is none."""
     url = seed
     for _hop in range(MAX_HOPS + 1):
+        target = harvest.targets.filter(digest=frontier.digest(url)).first()
+        url = target.url if target else url
         element = harvest.item.elements.filter(key=Element.key_of(url), url=url).order_by("pk").last()
         if element is None:
-            target = harvest.targets.filter(digest=frontier.digest(url)).first()
             return _problem(seed, url, _explain(target) if target else str(Cause.LIMIT.label))
         if element.status < 300:
             return element
@@ -84,23 +93,29 @@ def _status(status: int) -> str:
     return next((f"{status} {known.phrase}" for known in HTTPStatus if known == status), str(status))
 
 
-def _report(harvest: Harvest, seed_problems: dict[str, str]) -> None:
+def _report(harvest: Harvest, seed_problems: dict[str, str], ending: Ending | None) -> None:
     findings = harvest.item.findings
+    findings.filter(code__in=_CODES).delete()
     for seed, problem in list(seed_problems.items())[:MAX_SEED_FINDINGS]:
         findings.create(code="seed-failed", level=Finding.Level.ERROR, message=problem, url=seed)
     missed = harvest.targets.exclude(cause="").values_list("state", "cause")
     for state, cause, count, example in missed.annotate(Count("pk"), Min("url")).order_by("cause"):
-        if state == Target.State.FAILED or cause in _NOTABLE:
-            message = ngettext(
-                "%(count)d URL was not captured: %(cause)s.",
-                "%(count)d URLs were not captured: %(cause)s.",
-                count,
-            )
-            findings.create(
-                code=cause,
-                level=Finding.Level.NOTE
-                if cause in (Cause.ROBOTS, Cause.TOO_DEEP)
-                else Finding.Level.WARNING,
-                message=message % {"count": count, "cause": Cause(cause).label},
-                url=example,
-            )
+        if state == Target.State.FAILED or cause in (*_NOTES, *_WARNINGS, Cause.LIMIT, Cause.STOPPED):
+            level = Finding.Level.NOTE if cause in _NOTES else Finding.Level.WARNING
+            findings.create(code=cause, level=level, message=_missed(cause, count, ending), url=example)
+    suspects = harvest.targets.filter(status__isnull=False, url__iregex=urls.SESSION_HINT)
+    for url in suspects.values_list("url", flat=True)[:100]:
+        if urls.without_session(url) != url:
+            message = _("A trap: the site puts session ids in its URLs. Each page was captured once.")
+            findings.create(code="session-ids", level=Finding.Level.NOTE, message=message, url=url)
+            break
+
+
+def _missed(cause: str, count: int, ending: Ending | None) -> str:
+    why = Cause(cause).label
+    if ending and cause == ending.cause:
+        why = _("The harvest ended at %s") % ending.what
+    message = ngettext(
+        "%(count)d URL was not captured: %(why)s.", "%(count)d URLs were not captured: %(why)s.", count
+    )
+    return message % {"count": count, "why": why}

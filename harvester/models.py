@@ -8,6 +8,10 @@ from harvester.causes import Cause
 class Harvest(models.Model):
     """What a crawl needs in order to go on in another process."""
 
+    class Command(models.TextChoices):
+        PAUSE = "pause"
+        STOP = "stop"
+
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="harvest")
     # Copied at the start: an edit of the publication applies to the next harvest.
     seeds = ArrayField(models.TextField())
@@ -15,6 +19,14 @@ class Harvest(models.Model):
     # The URLs that set the scope: the seeds, and where they redirected.
     anchors = ArrayField(models.TextField())
     deadline = models.DateTimeField()
+    # The deposited edition that unchanged files refer to.
+    baseline = models.ForeignKey(Item, models.SET_NULL, null=True, related_name="+")
+    # Whether a person started it, and may be waiting for it.
+    attended = models.BooleanField(default=True)
+    command = models.CharField(max_length=8, choices=Command, blank=True)
+    paused_at = models.DateTimeField(null=True)
+    # By `deposit.sealing`, and only until the harvest ends.
+    cookies = models.TextField(blank=True)
     # A WARC that its writer closed in good order, so that the next lease may add to it.
     resumable_warc = models.CharField(max_length=255, blank=True)
 
@@ -38,7 +50,7 @@ class Target(models.Model):
         Harvest, models.CASCADE, related_name="targets", db_index=False, db_constraint=False
     )
     url = models.TextField()
-    # Of the URL, which may be too long to index.
+    # Of the URL less any session id. The URL itself may be too long to index.
     digest = models.UUIDField()
     host = models.CharField(max_length=255, db_collation="C")
     # Where it was first found, and as what: a seed, or a `formats.links.Hop`.
@@ -53,6 +65,8 @@ class Target(models.Model):
     cause = models.CharField(max_length=32, choices=Cause, blank=True)
     detail = models.TextField(blank=True, db_default="")
     attempts = models.PositiveSmallIntegerField(db_default=0)
+    # Whether an earlier answer is in the item, to be replaced by the next.
+    again = models.BooleanField(db_default=False)
     retry_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -68,6 +68,8 @@ class Site(Served):
             def do_GET(self):
                 site._answer(self)
 
+            do_POST = do_GET
+
             def log_message(self, *arguments):
                 pass
 

@@ -9,13 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from deposit.jobs.leases import Lease, LeaseLost
-from harvester import conclusion
+from harvester import conclusion, control
 from harvester.causes import Cause
-from harvester.crawling import frontier, progress
+from harvester.conclusion import Ending
+from harvester.crawling import frontier, progress, revisits
+from harvester.crawling.courier import Courier, Shared
 from harvester.crawling.frontier import Errand
-from harvester.crawling.journal import Journal
 from harvester.crawling.lanes import Lanes
-from harvester.crawling.visitor import Shared, Visitor
+from harvester.crawling.visitor import Visitor
 from harvester.models import Harvest
 
 logger = logging.getLogger(__name__)
@@ -29,10 +30,8 @@ DISK_FULL_SECONDS = 10
 async def run(lease: Lease, shared: Shared, leave: asyncio.Event) -> None:
     """Harvest until it is done or `leave` is set. A failure leaves the job to be taken up again."""
     try:
-        if opened := await shared.database(progress.resume, lease):
-            harvest, journal, robots_files = opened
-            visitor = Visitor(harvest.item, journal, robots_files, shared)
-            await Crawl(lease, harvest, journal, visitor, shared).run(leave)
+        if resumed := await shared.database(progress.resume, lease):
+            await Crawl(lease, resumed, shared).run(leave)
     except LeaseLost:
         logger.warning("Another worker took over harvest %s", lease.subject)
     except Exception as error:
@@ -46,84 +45,111 @@ async def run(lease: Lease, shared: Shared, leave: asyncio.Event) -> None:
 
 
 class Crawl:
-    def __init__(
-        self, lease: Lease, harvest: Harvest, journal: Journal, visitor: Visitor, shared: Shared
-    ) -> None:
-        self._lease, self._harvest, self._journal, self._visitor = lease, harvest, journal, visitor
-        self._database = shared.database
-        self._lanes = Lanes(self._visit, lambda url: visitor.pace(url).connections)
+    def __init__(self, lease: Lease, resumed: progress.Resumed, shared: Shared) -> None:
+        self._lease, self._harvest, self._journal = lease, resumed.harvest, resumed.journal
+        self._database, self._session = shared.database, resumed.session
+        self._courier = Courier(self._harvest, self._journal, resumed.session, resumed.robots_files, shared)
+        self._visitor = Visitor(self._harvest, self._journal, self._courier)
+        self._lanes = Lanes(self._visit, lambda url: self._courier.pace(url).connections)
+        self._command = self._harvest.command
+        self._visiting = 0
 
     async def run(self, leave: asyncio.Event) -> None:
         waker = asyncio.create_task(self._wake_on(leave))
         try:
-            come_back_in = await self._crawl(leave)
+            result = await self._crawl(leave)
         finally:
             waker.cancel()
             await self._lanes.stop()
-            await self._visitor.close()
+            await self._courier.close()
             self._journal.segments.close()
         await self._save()
         if self._lanes.error:
             raise self._lanes.error
-        if come_back_in is None:
-            await self._database(conclusion.conclude, self._lease, self._limit_reached())
+        if isinstance(result, float | int):
+            await self._database(progress.suspend, self._lease, self._journal.segments.name, after=result)
         else:
-            await self._database(
-                progress.suspend, self._lease, self._journal.segments.name, after=come_back_in
-            )
+            await self._database(conclusion.conclude, self._lease, result)
 
-    async def _crawl(self, leave: asyncio.Event) -> float | None:
-        """Gives the seconds after which there will be more to do, or None at the end."""
+    async def _crawl(self, leave: asyncio.Event) -> Ending | float | None:
+        """Gives the seconds after which to come back or, at the end, what cut it short."""
         lanes = self._lanes
-        while not self._limit_reached():
+        while not (ending := self._ending()):
+            if self._command == Harvest.Command.PAUSE:
+                return control.MAX_PAUSE.total_seconds()
             if leave.is_set() or lanes.error:
                 return 0
             saw_every_host = await self._refill()
-            wait: float | None = SAVE_SECONDS
-            if saw_every_host and not lanes.out:
+            wait: float | None = 0 if self._command else SAVE_SECONDS
+            if saw_every_host and not lanes.out and not self._command:
                 wait = await self._database(frontier.reopen_retries, self._lease.subject)
                 if wait is None or wait > MAX_IDLE_SECONDS:
                     return wait
-                self._visitor.robots.try_again()
-            self._visitor.client.close_idle()
+                self._courier.try_again()
+                wait = min(wait, SAVE_SECONDS)
+            self._courier.client.close_idle()
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await lanes.hungry.wait()
-        return None
+        return ending
 
     async def _refill(self) -> bool:
         lanes = self._lanes
         stocked, limit = lanes.stocked(), lanes.per_host
         lanes.asking(stocked)
         await self._save()
-        errands = await self._database(
-            frontier.load, self._lease.subject, per_host=limit, skip_hosts=stocked, skip_ids=set(lanes.out)
-        )
-        lanes.fill(errands, limit)
+        if not self._command:
+            lanes.fill(await self._database(self._load, limit, stocked, set(lanes.out)), limit)
         return not stocked
+
+    def _load(self, limit: int, stocked: set[str], out: set[int]) -> list[Errand]:
+        errands = frontier.load(self._lease.subject, per_host=limit, skip_hosts=stocked, skip_ids=out)
+        earlier = revisits.earlier_captures(
+            self._harvest.baseline_id, [errand.lead.url for errand in errands]
+        )
+        return (
+            [errand._replace(earlier=earlier.get(errand.lead.url)) for errand in errands]
+            if earlier
+            else errands
+        )
 
     async def _save(self) -> None:
         # Not on the loop: the journal stays locked while a large file is compressed.
         batch = await asyncio.to_thread(self._journal.drain)
-        await self._database(progress.save, self._lease, batch)
+        self._command, rules = await self._database(progress.save, self._lease, batch, self._session)
+        if rules != self._journal.scope.rules:
+            await asyncio.to_thread(self._journal.obey, rules)
         self._lanes.out.difference_update(outcome.errand.id for outcome in batch.outcomes)
 
     async def _visit(self, errand: Errand) -> list[str]:
-        if self._limit_reached():
+        journal = self._journal
+        # Near the limit, wait to see whether the visits under way reach it.
+        while self._visiting and journal.files + self._visiting >= journal.scope.rules.max_files:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        if self._ending():
             self._lanes.hungry.set()
             return []
-        return await self._visitor.visit(errand)
+        self._visiting += 1
+        try:
+            return await self._visitor.visit(errand)
+        finally:
+            self._visiting -= 1
 
     async def _wake_on(self, leave: asyncio.Event) -> None:
         await leave.wait()
         self._lanes.hungry.set()
 
-    def _limit_reached(self) -> conclusion.Ending | None:
-        journal, rules = self._journal, self._journal.scope.rules
+    def _ending(self) -> Ending | None:
+        journal, rules, paused_at = self._journal, self._journal.scope.rules, self._harvest.paused_at
+        if self._command == Harvest.Command.STOP:
+            return Ending(Cause.STOPPED, _("an operator's request"))
+        if self._command == Harvest.Command.PAUSE:
+            forgotten = paused_at and timezone.now() - paused_at >= control.MAX_PAUSE
+            return Ending(Cause.STOPPED, _("the end of a week's pause")) if forgotten else None
         if journal.files >= rules.max_files:
-            return conclusion.Ending(Cause.LIMIT, _("the limit of %d files") % rules.max_files)
+            return Ending(Cause.LIMIT, _("the limit of %d files") % rules.max_files)
         if journal.size >= rules.max_bytes:
-            return conclusion.Ending(Cause.LIMIT, _("the limit of %d bytes") % rules.max_bytes)
+            return Ending(Cause.LIMIT, _("the limit of %d bytes") % rules.max_bytes)
         if timezone.now() >= self._harvest.deadline:
-            return conclusion.Ending(Cause.LIMIT, _("the limit of %d seconds") % rules.max_seconds)
+            return Ending(Cause.LIMIT, _("the limit of %d seconds") % rules.max_seconds)
         return None

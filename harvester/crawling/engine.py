@@ -11,9 +11,9 @@ from deposit.jobs import leases
 from deposit.jobs.leases import Lease
 from deposit.models import Job
 from harvester.crawling import crawl
+from harvester.crawling.courier import Shared
 from harvester.crawling.database import Database
 from harvester.crawling.hosts import Hosts
-from harvester.crawling.visitor import Shared
 
 SLICE_SECONDS = 600
 MAX_CRAWLS = 250

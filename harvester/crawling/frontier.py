@@ -6,13 +6,14 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Min
+from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Now
 
+from deposit.models import Element
 from formats import urls
 from harvester.causes import Cause
 from harvester.models import Target
-from harvester.policy.scope import Lead
+from harvester.policy.scope import PATCH, Lead
 
 
 class Offer(NamedTuple):
@@ -29,6 +30,9 @@ class Errand(NamedTuple):
     attempts: int
     # Set if it is captured already, and only its links are to be looked at again.
     status: int | None
+    again: bool
+    # Its capture in the last deposited edition.
+    earlier: Element | None = None
 
 
 class Outcome(NamedTuple):
@@ -41,7 +45,7 @@ class Outcome(NamedTuple):
 
 
 def digest(url: str) -> str:
-    return hashlib.blake2b(url.encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(urls.without_session(url).encode(), digest_size=16).hexdigest()
 
 
 def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
@@ -49,12 +53,13 @@ def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
     what a harvest holds must not depend on the order in which it found things."""
     best: dict[str, Offer] = {}
     for offer in offers:
-        if (known := best.get(offer.lead.url)) is None or _rank(offer) < _rank(known):
-            best[offer.lead.url] = offer
+        key = digest(offer.lead.url)
+        if key not in best or _rank(offer) < _rank(best[key]):
+            best[key] = offer
     rows = [
         (
             url[: urls.MAX_LENGTH],
-            digest(url),
+            key,
             urls.host(url)[:255],
             via,
             str(hop),
@@ -62,7 +67,7 @@ def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
             hops,
             str(refusal or ""),
         )
-        for (url, hop, via, depth, hops), refusal in best.values()
+        for key, ((url, hop, via, depth, hops), refusal) in best.items()
     ]
     _execute(
         """
@@ -124,7 +129,7 @@ def load(
                 )::varchar FROM hosts WHERE name IS NOT NULL
             )
             SELECT next.* FROM hosts, LATERAL (
-                SELECT id, host, attempts, status, url, hop, via, depth, hops FROM harvester_target
+                SELECT id, host, attempts, status, again, url, hop, via, depth, hops FROM harvester_target
                 WHERE harvest_id = %(harvest)s AND state = 'waiting' AND host = hosts.name
                     AND id <> ALL (%(ids)s::bigint[])
                 ORDER BY depth, id LIMIT %(limit)s
@@ -133,7 +138,7 @@ def load(
             """,
             {"harvest": harvest_id, "ids": _ints(skip_ids), "hosts": list(skip_hosts), "limit": per_host},
         )
-        return [Errand(row[0], row[1], Lead(*row[4:]), row[2], row[3]) for row in cursor.fetchall()]
+        return [Errand(row[0], row[1], Lead(*row[5:]), *row[2:5]) for row in cursor.fetchall()]
 
 
 def reopen_retries(harvest_id: UUID) -> float | None:
@@ -146,13 +151,43 @@ def reopen_retries(harvest_id: UUID) -> float | None:
     return None if wait is None else max(wait.total_seconds(), 0.01)
 
 
-def abandon(harvest_id: UUID, cause: Cause) -> int:
-    """Close whatever is still open. Gives the number of URLs that were never tried."""
+def ask_again(harvest_id: UUID, redirects: Collection[str]) -> None:
+    """Fetch once more these URLs, which answered with a redirect."""
+    if redirects:
+        _by_url(harvest_id, redirects).filter(status__range=(300, 399), again=False).update(
+            state=Target.State.WAITING, status=None, again=True
+        )
+
+
+def insist(harvest_id: UUID, leads: Collection[Lead]) -> int:
+    """Queue these, whatever became of them before, unless they are captured well. Gives their number."""
+    add(harvest_id, map(Offer, leads))
+    targets = _by_url(harvest_id, [lead.url for lead in leads]).exclude(status__lt=400)
+    return _reopen(targets, hop=PATCH, hops=0)
+
+
+def reopen_missed(harvest_id: UUID) -> int:
+    missed = Q(state=Target.State.FAILED) | Q(cause__in=[Cause.LIMIT, Cause.STOPPED])
+    return _reopen(Target.objects.filter(missed, harvest=harvest_id))
+
+
+def abandon(harvest_id: UUID, cause: Cause) -> None:
+    """Close whatever is still open."""
     targets = Target.objects.filter(harvest=harvest_id)
     targets.filter(state=Target.State.RETRY).update(state=Target.State.FAILED)
     waiting = targets.filter(state=Target.State.WAITING)
     waiting.filter(status__isnull=False).update(state=Target.State.DONE)
-    return waiting.update(state=Target.State.LEFT_OUT, cause=cause)
+    waiting.update(state=Target.State.LEFT_OUT, cause=cause)
+
+
+def _by_url(harvest_id: UUID, listed: Iterable[str]) -> QuerySet[Target]:
+    return Target.objects.filter(harvest=harvest_id, digest__in=[digest(url) for url in listed])
+
+
+def _reopen(targets: QuerySet[Target], **changes: object) -> int:
+    return targets.update(
+        state=Target.State.WAITING, status=None, cause="", detail="", attempts=0, again=True, **changes
+    )
 
 
 def _rank(offer: Offer) -> tuple[bool, int]:

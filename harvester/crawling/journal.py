@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deposit.models import Finding
+from deposit.registry.rules import Rules
 from deposit.temporary.segments import Segments
 from formats.links import Hop, Link
 from harvester.crawling.frontier import Offer, Outcome
@@ -28,6 +29,9 @@ class Batch:
     offers: list[Offer] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     robots_files: list[RobotsFile] = field(default_factory=list)
+    # URLs that may have had an element before this batch, and those to fetch once more.
+    superseded: list[str] = field(default_factory=list)
+    ask_again: list[str] = field(default_factory=list)
     warc_sizes: dict[str, int] = field(default_factory=dict)
     anchors: list[str] | None = None
 
@@ -43,6 +47,7 @@ class Entry:
     links: Sequence[Link] = ()
     findings: Sequence[Finding] = ()
     robots_file: RobotsFile | None = None
+    ask_again: str = ""
 
 
 class Journal:
@@ -63,6 +68,10 @@ class Journal:
                     batch.elements.append({**entry.element, "warc": warc, "offset": offset, "length": length})
                     self.files += 1
                     self.size += entry.element["size"]
+                    if _may_be_known(entry):
+                        batch.superseded.append(entry.element["url"])
+            if entry.ask_again:
+                batch.ask_again.append(entry.ask_again)
             batch.findings += entry.findings
             if entry.robots_file:
                 batch.robots_files.append(entry.robots_file)
@@ -70,6 +79,10 @@ class Journal:
                 return []
             batch.outcomes.append(entry.outcome)
             return self._follow(entry.outcome.errand.lead, entry.links)
+
+    def obey(self, rules: Rules) -> None:
+        with self._lock:
+            self.scope = Scope(self.scope.anchors, rules, self.scope.today)
 
     def drain(self) -> Batch:
         with self._lock:
@@ -99,3 +112,8 @@ class Journal:
             self.scope = self.scope.following(seed.url, target)
             self._batch.anchors = self.scope.anchors
             self._offered.clear()
+
+
+def _may_be_known(entry: Entry) -> bool:
+    errand = entry.outcome and entry.outcome.errand
+    return not errand or errand.again or errand.lead.url.endswith("/robots.txt")

@@ -1,63 +1,87 @@
 """Opening and saving a harvest. Each function is one transaction under the job's lease."""
 
-from dataclasses import asdict
-from datetime import timedelta
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F
+from django.utils import timezone
 from psycopg2.extras import execute_values
 
 from deposit.jobs.leases import Lease
-from deposit.models import Finding, Item
+from deposit.models import Element, Finding, Item
 from deposit.registry.rules import Rules
 from deposit.temporary import segments
+from harvester import control
 from harvester.crawling import frontier
 from harvester.crawling.journal import Batch, Journal
 from harvester.fetching import client
+from harvester.fetching.session import Session
 from harvester.models import Harvest, RobotsFile
-from harvester.policy.scope import Lead, Scope
+from harvester.policy.scope import Scope
+
+
+@dataclass
+class Resumed:
+    harvest: Harvest
+    journal: Journal
+    session: Session
+    robots_files: list[RobotsFile]
+
+
+class Orders(NamedTuple):
+    """What an operator may change while a harvest runs."""
+
+    command: str
+    rules: Rules
 
 
 @transaction.atomic
-def resume(lease: Lease) -> tuple[Harvest, Journal, list[RobotsFile]] | None:
+def resume(lease: Lease) -> Resumed | None:
     """Take up a harvest where its last commit left it, or begin it. None if it is over."""
     lease.check(progress=False)
     item = Item.objects.select_related("publication__name").get(pk=lease.subject)
-    if item.state != Item.State.COLLECTING:
+    if item.state not in (Item.State.COLLECTING, Item.State.SAMPLING):
         lease.finish()
         return None
-    harvest = Harvest.objects.filter(item=item).first() or _begin(item)
-    harvest.item = item
+    harvest = control.harvest_of(item)
+    rules = Rules.of(harvest.rules)
     segments.cut_tails(item)
-    writer = segments.Segments(item.pk, _about(item), harvest.resumable_warc)
+    writer = segments.Segments(item.pk, _about(item, rules), harvest.resumable_warc)
     Harvest.objects.filter(pk=item.pk).update(resumable_warc="")
-    journal = Journal(writer, Scope(harvest.anchors, Rules.of(harvest.rules)), item.files, item.size)
-    return harvest, journal, list(harvest.robots_files.all())
+    scope = Scope(harvest.anchors, rules, timezone.localdate(item.started_at))
+    return Resumed(
+        harvest,
+        Journal(writer, scope, item.files, item.size),
+        Session(item.publication.credentials.all(), harvest.cookies),
+        list(harvest.robots_files.all()),
+    )
 
 
 @transaction.atomic
-def save(lease: Lease, batch: Batch) -> None:
+def save(lease: Lease, batch: Batch, session: Session) -> Orders:
     item_id = lease.subject
     lease.check(progress=bool(batch.outcomes))
     segments.commit(item_id, batch.warc_sizes)
+    if batch.superseded:
+        _drop_superseded(lease, batch)
     if batch.elements:
         _insert_elements(lease, batch)
     frontier.settle(batch.outcomes)
     frontier.add(item_id, batch.offers)
-    if batch.anchors:
-        Harvest.objects.filter(pk=item_id).update(anchors=batch.anchors)
+    frontier.ask_again(item_id, batch.ask_again)
     for finding in batch.findings:
         finding.item_id = item_id
     Finding.objects.bulk_create(batch.findings)
     for file in batch.robots_files:
-        file.harvest_id = item_id
-    RobotsFile.objects.bulk_create(
-        batch.robots_files,
-        update_conflicts=True,
-        unique_fields=["harvest", "origin"],
-        update_fields=["text", "fetched_at"],
-    )
+        defaults = {"text": file.text, "fetched_at": file.fetched_at}
+        RobotsFile.objects.update_or_create(harvest_id=item_id, origin=file.origin, defaults=defaults)
+    harvest = Harvest.objects.filter(pk=item_id)
+    changes = {"anchors": batch.anchors, "cookies": session.take_sealed()}
+    harvest.update(**{name: value for name, value in changes.items() if value is not None})
+    command, rules = harvest.values_list("command", "rules").get()
+    return Orders(command, Rules.of(rules))
 
 
 @transaction.atomic
@@ -67,37 +91,39 @@ def suspend(lease: Lease, warc: str, *, after: float = 0, note: str = "") -> Non
     Harvest.objects.filter(pk=lease.subject).update(resumable_warc=warc)
 
 
-def _begin(item: Item) -> Harvest:
-    seeds, rules = item.publication.seeds, item.publication.rules
-    deadline = item.started_at + timedelta(seconds=rules.max_seconds)
-    harvest = Harvest.objects.create(
-        item=item, seeds=seeds, anchors=seeds, rules=asdict(rules), deadline=deadline
-    )
-    frontier.add(item.pk, [frontier.Offer(Lead(seed)) for seed in seeds])
-    return harvest
-
-
-def _about(item: Item) -> dict[str, str]:
+def _about(item: Item, rules: Rules) -> dict[str, str]:
     return {
         "software": client.software(),
         "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
         "operator": settings.TOMBO_LIBRARY_NAME or settings.TOMBO_CONTACT_URL,
         "http-header-user-agent": client.user_agent(),
-        "robots": "obey",
+        "robots": f"ignore ({rules.mandate})" if rules.mandate else "obey",
         "isPartOf": item.publication.urn,
         "description": f"{item.publication.title}, item {item.pk.urn}",
     }
+
+
+def _drop_superseded(lease: Lease, batch: Batch) -> None:
+    """An item has one element per URL. The WARC keeps the earlier answer too."""
+    keys = [Element.key_of(url) for url in batch.superseded]
+    old = Element.objects.filter(item=lease.subject, key__in=keys, url__in=batch.superseded)
+    if sizes := list(old.values_list("size", flat=True)):
+        old.delete()
+        _count(lease, -len(sizes), -sum(sizes))
 
 
 def _insert_elements(lease: Lease, batch: Batch) -> None:
     # Model instances and `bulk_create` would take longer than fetching the files did.
     columns = list(batch.elements[0])
     names = ", ".join(f'"{column}"' for column in columns)
-    rows = [(lease.subject, *(element[column] for column in columns)) for element in batch.elements]
+    elements = {element["url"]: element for element in batch.elements}.values()
+    rows = [(lease.subject, *(element[column] for column in columns)) for element in elements]
     with connection.cursor() as cursor:
         execute_values(
             cursor, f"INSERT INTO deposit_element (item_id, {names}) VALUES %s", rows, page_size=1000
         )
-    Item.objects.filter(pk=lease.subject).update(
-        files=F("files") + len(rows), size=F("size") + sum(element["size"] for element in batch.elements)
-    )
+    _count(lease, len(rows), sum(element["size"] for element in elements))
+
+
+def _count(lease: Lease, files: int, size: int) -> None:
+    Item.objects.filter(pk=lease.subject).update(files=F("files") + files, size=F("size") + size)

@@ -1,11 +1,10 @@
 """Fetching one URL: through the guard, on a kept connection, into a spool. Redirects are not followed."""
 
-import asyncio
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -20,9 +19,10 @@ from formats import urls
 from formats.http import Head
 from formats.warc import Capture
 from harvester.causes import Cause, Missed
+from harvester.fetching import dialling
 from harvester.fetching.connection import Connection
 from harvester.fetching.download import Download
-from purl import guard
+from harvester.fetching.session import Session
 
 # The name that robots.txt knows us by.
 PRODUCT = "Tombo"
@@ -32,10 +32,21 @@ _LINE_BREAK = re.compile(r"[\r\n\0]")
 
 
 @dataclass
+class Request:
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # With a body, it is a POST.
+    body: bytes | None = None
+    # Sees the response's head, and raises Missed if the rest is not wanted.
+    vet: Callable[[Head], None] | None = None
+
+
+@dataclass
 class Exchange:
     url: str
     at: datetime
     address: str
+    # The heads, as they were sent.
     request: bytes
     raw_head: bytes
     head: Head
@@ -48,23 +59,22 @@ class Exchange:
 
 
 class Client:
-    def __init__(self, spool_folder: Path) -> None:
-        self._spool_folder = spool_folder
+    def __init__(self, spool_folder: Path, session: Session) -> None:
+        self._spool_folder, self.session = str(spool_folder), session
         self._idle: dict[str, list[tuple[Connection, float]]] = {}
 
-    async def get(self, url: str, headers: Mapping[str, str], rules: Rules) -> Exchange:
+    async def fetch(self, request: Request, rules: Rules) -> Exchange:
         """Raises Missed for whatever the network or the server does; an OSError is our own disk's."""
-        origin = urls.origin(url)
-        if idle := self._idle.get(origin):
+        if idle := self._idle.get(urls.origin(request.url)):
             connection, _ = idle.pop()
             try:
-                return await self._exchange(connection, url, headers, rules)
+                return await self._exchange(connection, request, rules)
             except _Unanswered as error:
                 # A server may close a kept connection at any time, or leave bytes on it.
-                if error.missed.cause == Cause.TIMEOUT:
+                if error.missed.cause in (Cause.TIMEOUT, Cause.TOO_SLOW):
                     raise error.missed from None
         try:
-            return await self._exchange(await _connect(url, rules), url, headers, rules)
+            return await self._exchange(await dialling.connect(request.url, rules), request, rules)
         except _Unanswered as error:
             raise error.missed from None
 
@@ -76,17 +86,16 @@ class Client:
             if not idle:
                 del self._idle[origin]
 
-    async def _exchange(
-        self, connection: Connection, url: str, headers: Mapping[str, str], rules: Rules
-    ) -> Exchange:
-        at, request = datetime.now(UTC).replace(microsecond=0), _request(url, headers)
-        body = SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=str(self._spool_folder))  # noqa: SIM115
+    async def _exchange(self, connection: Connection, request: Request, rules: Rules) -> Exchange:
+        at, sent = datetime.now(UTC).replace(microsecond=0), self._head_of(request)
+        body = SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=self._spool_folder)  # noqa: SIM115
         try:
             with closing(Download(connection, body, rules)) as download:
                 try:
-                    raw_head, head = await connection.ask(request)
+                    raw_head, head = await connection.ask(sent + (request.body or b""))
                 except Missed as missed:
                     raise _Unanswered(missed) from None
+                self._vet(request, head)
                 download.expect(head)
                 await connection.read_body(head, download.write)
         except BaseException:
@@ -94,10 +103,32 @@ class Client:
             body.close()
             raise
         if connection.reusable:
-            self._idle.setdefault(urls.origin(url), []).append((connection, time.monotonic()))
+            self._idle.setdefault(urls.origin(request.url), []).append((connection, time.monotonic()))
         else:
             connection.close()
-        return Exchange(url, at, connection.address, request, raw_head, head, body)
+        return Exchange(request.url, at, connection.address, sent, raw_head, head, body)
+
+    def _vet(self, request: Request, head: Head) -> None:
+        # The proxy's own refusal is not the publisher's page.
+        if head.status == 407:
+            raise Missed(Cause.PROXY, "HTTP 407")
+        self.session.learn(request.url, head)
+        if request.vet:
+            request.vet(head)
+
+    def _head_of(self, request: Request) -> bytes:
+        _, _, authority, path = request.url.split("/", 3)
+        target = f"/{path}"
+        fields = {"Host": authority, "User-Agent": user_agent(), "Accept": "*/*", "Accept-Encoding": "gzip"}
+        fields |= {**request.headers, **self.session.headers(request.url)}
+        if request.body is not None:
+            fields["Content-Length"] = str(len(request.body))
+        if settings.TOMBO_PROXY and request.url.startswith("http:"):
+            target = request.url
+            fields |= dialling.proxy_headers()
+        lines = [f"{'GET' if request.body is None else 'POST'} {target} HTTP/1.1"]
+        lines += [f"{name}: {value}" for name, value in fields.items() if value]
+        return "".join(f"{_LINE_BREAK.sub(' ', line)}\r\n" for line in [*lines, ""]).encode()
 
 
 class _Unanswered(Exception):
@@ -112,35 +143,3 @@ def user_agent() -> str:
 @cache
 def software() -> str:
     return f"{PRODUCT}/{version('tombo')}"
-
-
-async def _connect(url: str, rules: Rules) -> Connection:
-    host, secure = urls.host(url), url.startswith("https:")
-    port = int(urls.origin(url).rpartition(host)[2][1:] or (443 if secure else 80))
-    try:
-        addresses = await asyncio.to_thread(guard.addresses, host)
-    except guard.UnknownHost as error:
-        raise Missed(Cause.UNKNOWN_HOST, str(error), transient=error.temporary) from error
-    except guard.ForbiddenAddress as error:
-        raise Missed(Cause.PRIVATE, str(error)) from error
-    connection = await Connection.open(addresses, port, rules.timeout)
-    if secure:
-        try:
-            await connection.secure(host, rules.timeout)
-        except BaseException:
-            connection.close()
-            raise
-    return connection
-
-
-def _request(url: str, headers: Mapping[str, str]) -> bytes:
-    _, _, authority, path = url.split("/", 3)
-    fields = {
-        "Host": authority,
-        "User-Agent": user_agent(),
-        "Accept": "*/*",
-        "Accept-Encoding": "gzip",
-        **headers,
-    }
-    lines = [f"GET /{path} HTTP/1.1", *(f"{name}: {value}" for name, value in fields.items() if value)]
-    return "".join(f"{_LINE_BREAK.sub(' ', line)}\r\n" for line in [*lines, ""]).encode()

@@ -36,10 +36,10 @@ class Connection:
                 problem = Missed(Cause.NO_CONNECTION, f"{what}: {address}, port {port}", transient=True)
         raise problem
 
-    async def secure(self, host: str, patience: float) -> None:
+    async def secure(self, host: str, patience: float, *, verify: bool) -> None:
         try:
             await self._writer.start_tls(
-                _tls(), server_hostname=host.strip("[]"), ssl_handshake_timeout=patience
+                _tls(verify), server_hostname=host.strip("[]"), ssl_handshake_timeout=patience
             )
         except ssl.SSLError as error:
             raise Missed(Cause.TLS, getattr(error, "verify_message", "") or error.reason or "") from error
@@ -129,5 +129,8 @@ class Connection:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+def _tls(verify: bool) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if not verify:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context

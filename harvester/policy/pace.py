@@ -38,6 +38,13 @@ def is_busy(status: int) -> bool:
     return status in (408, 429) or (500 <= status < 600 and status not in (501, 505))
 
 
+def usual_retries(*, attended: bool, unanswered: bool) -> int:
+    """A scheduled harvest outlasts a 45-minute outage. A person wants to hear of a mistyped seed at once."""
+    if not attended:
+        return 6
+    return 1 if unanswered else 3
+
+
 def back_off(attempts: int) -> float:
     """Seconds before the next try: 2, 8, 32 and so on."""
     return min(2 * 4.0 ** (attempts - 1), MAX_WAIT)

@@ -1,16 +1,22 @@
 """Which URLs belong to a publication. Pure: each refusal is the reason that the report gives."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import NamedTuple
 
-from deposit.registry.rules import Rules
+from deposit.registry.rules import Reach, Rules
 from formats import urls
 from formats.links import Hop
 from harvester.causes import Cause
+from harvester.policy import traps
+from harvester.policy.patterns import Patterns, has_type
 
+# Beside the `Hop`s, the two ways in which a person gives us a URL.
 SEED = "seed"
+PATCH = "patch"
 # As many redirects as browsers follow.
 MAX_HOPS = 20
+_PAGES = ("text/html", "application/xhtml+xml")
 
 
 class Lead(NamedTuple):
@@ -25,20 +31,25 @@ class Lead(NamedTuple):
     def to(self, url: str, hop: Hop) -> "Lead":
         if hop == Hop.LINK:
             return Lead(url, hop, self.url, self.depth + 1, 0)
-        # Where a seed redirects is a seed too.
-        role = SEED if hop == Hop.REDIRECT and self.hop == SEED else hop
+        # Where a seed redirects is a seed too, and where an image does is still an image.
+        role = self.hop if hop == Hop.REDIRECT and self.hop in (SEED, PATCH, Hop.EMBED) else hop
         return Lead(url, role, self.url, self.depth, self.hops + 1)
 
 
 class Scope:
-    def __init__(self, anchors: Iterable[str], rules: Rules) -> None:
-        self.anchors = list(anchors)
-        self.rules = rules
+    def __init__(self, anchors: Iterable[str], rules: Rules, today: date) -> None:
+        self.anchors, self.rules, self.today = list(anchors), rules, today
+        self._include, self._exclude = Patterns(rules.include), Patterns(rules.exclude)
+        self._seed_hosts = {urls.without_www(urls.host(anchor)) for anchor in self.anchors}
         self._folders: dict[str, tuple[str, ...]] = {}
-        for anchor in self.anchors:
-            site, path = _split(anchor)
-            self._folders[site] = (*self._folders.get(site, ()), path[: path.rindex("/") + 1])
-        self._hosts = {urls.without_www(urls.host(anchor)) for anchor in self.anchors}
+        for site, path in map(_split, self.anchors):
+            folder = path[: path.rindex("/") + 1] if rules.reach == Reach.PREFIX else "/"
+            self._folders[site] = (*self._folders.get(site, ()), folder)
+        self._hosts = {urls.without_www(host) for host in rules.hosts}
+        domains = {host[1:] for host in rules.hosts if host.startswith("*.")}
+        if rules.reach == Reach.DOMAIN:
+            domains |= {f".{host}" for host in self._seed_hosts}
+        self._domains = tuple(domains)
 
     def following(self, seed: str, target: str) -> "Scope":
         """The scope once we know that a seed redirects."""
@@ -46,28 +57,60 @@ class Scope:
         # `/revista` was a folder after all, so the rest of the host is not the publication's.
         is_folder = site == new_site and new_path.startswith(f"{path}/")
         kept = [anchor for anchor in self.anchors if not (is_folder and _split(anchor) == (site, path))]
-        return Scope(dict.fromkeys([*kept, target]), self.rules)
+        return Scope(dict.fromkeys([*kept, target]), self.rules, self.today)
 
     def is_publishers(self, host: str) -> bool:
-        """Whether an agreement with the publisher covers this host."""
-        return urls.without_www(host) in self._hosts
+        """Whether an agreement with the publisher, or a mandate, covers this host."""
+        return urls.without_www(host) in self._seed_hosts or self._is_whole_host(host)
 
     def contains(self, url: str) -> bool:
         site, path = _split(url)
         # With the slash added, a link to `/revista` counts as inside `/revista/`.
-        return f"{path}/".startswith(self._folders.get(site, ()))
+        if f"{path}/".startswith(self._folders.get(site, ())):
+            return True
+        return self._is_whole_host(urls.host(url)) or self._include.match(url)
+
+    def excludes(self, lead: Lead) -> bool:
+        return lead.hop not in (SEED, PATCH) and self._exclude.match(lead.url)
 
     def refusal(self, lead: Lead) -> Cause | None:
         if len(lead.url) > urls.MAX_LENGTH:
             return Cause.URL_TOO_LONG
         if lead.hops > MAX_HOPS:
             return Cause.TOO_MANY_HOPS
-        # A page needs its images and style sheets, wherever they are and however deep it is.
-        if lead.hop != Hop.LINK:
+        if self.excludes(lead):
+            return Cause.EXCLUDED
+        if lead.hop in (SEED, PATCH):
             return None
-        if not self.contains(lead.url):
+        # A page needs its images and style sheets, wherever they are and however deep it is.
+        is_link = lead.hop == Hop.LINK
+        if is_link and not self.contains(lead.url):
             return Cause.OUT_OF_SCOPE
-        return Cause.TOO_DEEP if lead.depth > self.rules.depth else None
+        return self._trap(lead) or (Cause.TOO_DEEP if is_link and lead.depth > self.rules.depth else None)
+
+    def wants(self, lead: Lead, media_type: str) -> bool:
+        if lead.hop in (SEED, PATCH):
+            return True
+        if has_type(media_type, self.rules.skip_types):
+            return False
+        # Without the pages and their parts, no wanted file could be found or shown.
+        if not self.rules.only_types or lead.hop == Hop.EMBED or media_type in _PAGES:
+            return True
+        return has_type(media_type, self.rules.only_types)
+
+    def _is_whole_host(self, host: str) -> bool:
+        return urls.without_www(host) in self._hosts or f".{host}".endswith(self._domains)
+
+    def _trap(self, lead: Lead) -> Cause | None:
+        if self._include.match(lead.url):
+            return None
+        if traps.repeats(lead.url):
+            return Cause.REPEATING
+        if lead.hop == Hop.LINK and traps.is_calendar_step(lead.url, lead.via):
+            too_deep = lead.depth > min(self.rules.depth, traps.MAX_CALENDAR_DEPTH)
+            if too_deep or traps.is_far_ahead(lead.url, self.today):
+                return Cause.CALENDAR
+        return None
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -114,5 +114,19 @@ def redis_url(name: str) -> str:
     return value
 
 
+def proxy(name: str) -> str:
+    value = text(name)
+    try:
+        parts = urlsplit(value)
+        good = parts.scheme == "http" and parts.hostname and parts.port != 0 and not parts.path.strip("/")
+    except ValueError:
+        good = False
+    if value and not good:
+        raise ImproperlyConfigured(
+            f"{name} must look like http://host:3128 or http://user:password@host:3128."
+        )
+    return value
+
+
 def _bad(name: str, expected: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f"{name} is {os.environ.get(name)!r}. It must be {expected}.")

@@ -1,0 +1,142 @@
+"""What an operator can do to a harvest: sample, pause, resume, stop, exclude and patch.
+
+Each writes an order, which the crawl reads when it next saves. All lock the job's row before the harvest's,
+as the crawl does.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from deposit.errors import Refused
+from deposit.jobs import queue
+from deposit.models import Event, Item, Job, Publication
+from deposit.models.event import SYSTEM, Agent
+from deposit.registry import editing
+from deposit.registry.rules import Rules, clean_rule, clean_rules
+from deposit.registry.seeds import clean_seeds
+from deposit.temporary import collecting
+from harvester.crawling import frontier, revisits
+from harvester.models import Harvest
+from harvester.policy.scope import PATCH, Lead
+
+SAMPLE = {"max_files": 30, "max_bytes": 50 * 10**6, "max_seconds": 45}
+# After this, a forgotten pause is taken for a stop, so that scheduled harvests can go on.
+MAX_PAUSE = timedelta(days=7)
+
+
+def harvest_of(item: Item) -> Harvest:
+    """The item's harvest, begun now if this is the first that anybody asks. Lock its job first."""
+    if harvest := Harvest.objects.filter(item=item).first():
+        harvest.item = item
+        return harvest
+    scheduled = item.events.filter(kind=Event.Kind.HARVEST_STARTED, agent=SYSTEM).exists()
+    seeds = item.publication.seeds
+    return _begin(
+        item, seeds, item.publication.rules, baseline_id=revisits.baseline(item), attended=not scheduled
+    )
+
+
+@transaction.atomic
+def sample(
+    publication: Publication, seeds: Iterable[str] = (), rules: Mapping[str, Any] | None = None
+) -> Item:
+    """Start a short trial, of the saved seeds and rules or of these. It never becomes a candidate."""
+    if not (seeds := clean_seeds(seeds)):
+        collecting.require_seeds(publication)
+    chosen = publication.rules if rules is None else Rules.of(clean_rules(rules))
+    limits: dict[str, Any] = {name: min(getattr(chosen, name), most) for name, most in SAMPLE.items()}
+    item = Item.objects.create(publication=publication, state=Item.State.SAMPLING)
+    _begin(item, seeds or publication.seeds, replace(chosen, retries=0, **limits))
+    queue.request(Job.Kind.HARVEST, item.pk)
+    return item
+
+
+@transaction.atomic
+def pause(item: Item, *, by: Agent) -> None:
+    harvest = _running(item)
+    if not harvest.command:
+        _order(harvest, Event.Kind.PAUSED, by, command=Harvest.Command.PAUSE, paused_at=timezone.now())
+
+
+@transaction.atomic
+def resume(item: Item, *, by: Agent) -> None:
+    harvest = _running(item)
+    if harvest.command == Harvest.Command.PAUSE and harvest.paused_at:
+        deadline = harvest.deadline + (timezone.now() - harvest.paused_at)
+        _order(harvest, Event.Kind.RESUMED, by, command="", paused_at=None, deadline=deadline)
+
+
+@transaction.atomic
+def stop(item: Item, *, by: Agent) -> None:
+    """End it now. What it has goes to review."""
+    harvest = _running(item)
+    if harvest.command != Harvest.Command.STOP:
+        _order(harvest, Event.Kind.STOPPED, by, command=Harvest.Command.STOP)
+
+
+@transaction.atomic
+def exclude(item: Item, pattern: str, *, by: Agent, remember: bool = False) -> None:
+    """Fetch nothing more that matches. With `remember`, nor will later harvests."""
+    harvest = _running(item)
+    patterns = clean_rule("exclude", [*harvest.rules["exclude"], pattern or "*"])
+    _order(
+        harvest, Event.Kind.EXCLUDED, by, detail=pattern.strip(), rules={**harvest.rules, "exclude": patterns}
+    )
+    if remember:
+        publication = item.publication
+        rules = {**publication.own_rules, "exclude": [*publication.rules.exclude, pattern]}
+        editing.edit(publication, by=by, own_rules=rules)
+
+
+@transaction.atomic
+def patch(item: Item, urls: Iterable[str] = (), *, by: Agent) -> None:
+    """Fetch these URLs into a candidate, with what they need to display.
+
+    With none, fetch what failed, and what a limit or a stop left unfetched.
+    """
+    urls, rules = clean_seeds(urls), item.publication.rules
+    collecting.reopen(item, by=by, detail=" ".join(urls))
+    harvest = Harvest.objects.filter(item=item).first() or _begin(item, [], rules)
+    # The publication's rules as they are now, with its limits counted from here.
+    rules = replace(rules, max_files=item.files + rules.max_files, max_bytes=item.size + rules.max_bytes)
+    rules = replace(rules, exclude=list(dict.fromkeys([*harvest.rules["exclude"], *rules.exclude])))
+    harvest.rules, harvest.command, harvest.attended = asdict(rules), "", True
+    harvest.deadline = timezone.now() + timedelta(seconds=rules.max_seconds)
+    harvest.save()
+    harvest.robots_files.all().delete()
+    leads = [Lead(url, PATCH, depth=rules.depth) for url in urls]
+    if not (frontier.insist(item.pk, leads) if urls else frontier.reopen_missed(item.pk)):
+        held = ngettext("The item already holds that URL.", "The item already holds those URLs.", len(urls))
+        raise Refused(
+            held if urls else _("Nothing failed in this harvest, so there is nothing to try again.")
+        )
+
+
+def _begin(item: Item, seeds: list[str], rules: Rules, **fields: Any) -> Harvest:
+    deadline = timezone.now() + timedelta(seconds=rules.max_seconds)
+    harvest = Harvest.objects.create(
+        item=item, seeds=seeds, anchors=seeds, rules=asdict(rules), deadline=deadline, **fields
+    )
+    frontier.add(item.pk, [frontier.Offer(Lead(seed)) for seed in seeds])
+    return harvest
+
+
+def _running(item: Item) -> Harvest:
+    # This also wakes a harvest that is paused or waiting to retry, so that it sees the order.
+    queue.request(Job.Kind.HARVEST, item.pk)
+    item.refresh_from_db()
+    if item.state != Item.State.COLLECTING:
+        raise Refused(_("This harvest has already ended. Nothing was changed."))
+    return harvest_of(item)
+
+
+def _order(harvest: Harvest, kind: Event.Kind, by: Agent, detail: str = "", **changes: Any) -> None:
+    Harvest.objects.filter(pk=harvest.pk).update(**changes)
+    Event.record(harvest.item, kind, by=by, detail=detail)

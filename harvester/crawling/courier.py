@@ -1,0 +1,136 @@
+"""Sending a harvest's requests, each in its host's turn, and only where robots.txt and a sign-in allow."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.utils.translation import gettext as _
+
+from deposit.models import Credential
+from formats import urls
+from harvester.causes import Cause, Missed
+from harvester.crawling import recording, revisits, robots
+from harvester.crawling.database import Database
+from harvester.crawling.hosts import Hosts
+from harvester.crawling.journal import Entry, Journal
+from harvester.fetching import sign_in
+from harvester.fetching.client import Client, Exchange, Request
+from harvester.fetching.session import Key, Session
+from harvester.models import Harvest, RobotsFile
+from harvester.policy import pace
+
+T = TypeVar("T")
+
+
+@dataclass
+class Shared:
+    """What all the crawls of a process have in common."""
+
+    database: Database
+    hosts: Hosts
+    processors: Executor
+    # Bounds the sockets and the memory of downloads.
+    downloads: asyncio.Semaphore
+
+
+class Courier:
+    def __init__(
+        self,
+        harvest: Harvest,
+        journal: Journal,
+        session: Session,
+        known: Iterable[RobotsFile],
+        shared: Shared,
+    ) -> None:
+        self._harvest, self._journal, self.shared = harvest, journal, shared
+        self.client = Client(journal.segments.folder, session)
+        self._robots = robots.Robots(known, self._fetch_robots, self._save_robots)
+        self._forms = [key for key in session.keys if key.kind == Credential.Kind.FORM]
+        self._sign_ins: dict[Key, asyncio.Task[None]] = {}
+        self._processing: set[asyncio.Future[Any]] = set()
+
+    async def clear(self, url: str) -> None:
+        """Raises Missed unless this URL may be fetched."""
+        scope = self._journal.scope
+        if not (scope.rules.mandate and scope.is_publishers(urls.host(url))):
+            await self._robots.check(url)
+        if self.client.session.keys or self.client.session.unreadable:
+            await self._sign_in(url)
+
+    async def fetch(self, request: Request) -> Exchange:
+        gate = self.shared.hosts.gate(urls.host(request.url))
+        async with gate.turn(self.pace(request.url)), self.shared.downloads:
+            exchange = await self.client.fetch(request, self._journal.scope.rules)
+            if exchange.head.status in (429, 503):
+                gate.close_for(busy(exchange, Cause.BUSY).wait)
+        return exchange
+
+    async def process(self, function: Callable[..., T], *args: Any) -> T:
+        """Run it off the loop. It goes on to its end even if the visit is cancelled."""
+        future = asyncio.get_running_loop().run_in_executor(self.shared.processors, function, *args)
+        self._processing.add(future)
+        future.add_done_callback(self._processing.discard)
+        return await asyncio.shield(future)
+
+    def pace(self, url: str) -> pace.Pace:
+        scope = self._journal.scope
+        agreed, crawl_delay = scope.is_publishers(urls.host(url)), self._robots.crawl_delay(urls.origin(url))
+        return pace.pace_for(scope.rules, agreed=agreed, crawl_delay=crawl_delay)
+
+    def try_again(self) -> None:
+        """A round of retries begins, so what failed for a whole origin gets another chance."""
+        self._robots.try_again()
+        self._sign_ins = {key: task for key, task in self._sign_ins.items() if not task.exception()}
+
+    async def close(self) -> None:
+        for task in self._sign_ins.values():
+            task.cancel()
+        await asyncio.gather(*self._processing, *self._sign_ins.values(), return_exceptions=True)
+        self.client.close_idle(0)
+
+    async def _sign_in(self, url: str) -> None:
+        for credential in self.client.session.unreadable:
+            if urls.host(credential.url) == urls.host(url):
+                raise Missed(Cause.SIGN_IN, _("TOMBO_SECRET_KEY has changed; enter the credential again"))
+        if sign_in.SIGN_OUT.search(url.split("/", 3)[3]):
+            raise Missed(Cause.SIGN_OUT)
+        for key in self._forms:
+            if self._journal.scope.is_publishers(urls.host(url)):
+                if key not in self._sign_ins:
+                    self._sign_ins[key] = asyncio.create_task(sign_in.sign_in(key, self.fetch))
+                await asyncio.shield(self._sign_ins[key])
+
+    async def _fetch_robots(self, url: str) -> robots.Answer:
+        exchange = await self.fetch(Request(url))
+        if pace.is_busy(exchange.head.status):
+            exchange.body.close()
+            raise busy(exchange, Cause.NO_ROBOTS)
+        earlier = {}
+        if self._harvest.baseline_id:
+            earlier = await self.shared.database(revisits.earlier_captures, self._harvest.baseline_id, [url])
+        return await self.process(self._record_robots, exchange, earlier.get(url))
+
+    def _record_robots(self, exchange: Exchange, earlier: Any) -> robots.Answer:
+        with exchange.body:
+            entry = recording.record(
+                exchange, recording.received(exchange, self._journal.scope.rules), earlier
+            )
+            # The WARC keeps the evidence either way, but a missing robots.txt is no part of the edition.
+            if exchange.head.status != 200 or not exchange.url.endswith("/robots.txt"):
+                entry.element = None
+            self._journal.add(entry)
+            body = exchange.capture().read(robots.MAX_BYTES)
+            return robots.Answer(exchange.head.status, exchange.head.location(exchange.url), body)
+
+    async def _save_robots(self, file: RobotsFile) -> None:
+        # The request for robots.txt came before we knew of its delay.
+        root = f"{file.origin}/"
+        self.shared.hosts.gate(urls.host(root)).close_for(self.pace(root).crawl_delay)
+        await self.process(self._journal.add, Entry(robots_file=file))
+
+
+def busy(exchange: Exchange, cause: Cause) -> Missed:
+    wait = pace.retry_after(exchange.head.header("Retry-After"), exchange.at)
+    return Missed(cause, f"HTTP {exchange.head.status}", transient=True, wait=wait)

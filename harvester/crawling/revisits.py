@@ -1,0 +1,71 @@
+"""Storing an unchanged file as a reference to the last deposited edition."""
+
+from collections.abc import Collection
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+from uuid import UUID
+
+from deposit.models import Element, Item
+from formats.http import Head
+
+MAX_VALIDATOR = 500
+
+
+def baseline(item: Item) -> UUID | None:
+    """Only a deposited item will do: discarding a candidate must never break another item."""
+    deposited = item.publication.items.filter(state=Item.State.DEPOSITED)
+    return deposited.order_by("-started_at").values_list("pk", flat=True).first()
+
+
+def earlier_captures(baseline_id: UUID | None, urls: Collection[str]) -> dict[str, Element]:
+    if not baseline_id or not urls:
+        return {}
+    elements = Element.objects.filter(item=baseline_id, key__in={Element.key_of(url) for url in urls})
+    return {element.url: element for element in elements.select_related("item").order_by("pk")}
+
+
+def conditions(earlier: Element | None) -> dict[str, str]:
+    if earlier is None or earlier.status != 200 or not earlier.validator:
+        return {}
+    return {"If-None-Match" if earlier.validator.endswith('"') else "If-Modified-Since": earlier.validator}
+
+
+def validator(head: Head) -> str:
+    """What to ask with next time, if the server's word can be trusted.
+
+    RFC 9110 section 8.8.2.2: a file fetched in the second that it was modified may change again under the
+    same date. Many servers build the ETag from that date and the size, so it is no safer.
+    """
+    modified, now = _date(head.header("Last-Modified")), _date(head.header("Date"))
+    if modified and not (now and (now - modified).total_seconds() > 1):
+        return ""
+    etag = head.header("ETag")
+    value = etag if etag.endswith('"') else head.header("Last-Modified") if modified else ""
+    return value if len(value) <= MAX_VALIDATOR else ""
+
+
+def packing(head: Head) -> str:
+    """Other tools read the earlier body by the revisit's head, so the two must be packed alike."""
+    return f"{head.header('Content-Encoding').lower()[:50]} {'chunked' if head.chunked else ''}".strip()
+
+
+def is_same(earlier: Element, sha256: str, head: Head) -> bool:
+    return earlier.size > 0 and earlier.sha256 == sha256 and earlier.packing == packing(head)
+
+
+def reference(earlier: Element) -> dict[str, Any]:
+    """The fields of an element whose bytes are the earlier one's. A revisit never refers to a revisit."""
+    return {
+        "source_item_id": earlier.source_item_id or earlier.item_id,
+        "source_url": earlier.source_url or earlier.url,
+        "source_at": earlier.source_at or earlier.captured_at,
+        "payload_digest": earlier.payload_digest,
+    }
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        return parsedate_to_datetime(text).replace(tzinfo=None) if text else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,165 @@
+"""Cookies, credentials, TLS and the proxy."""
+
+import base64
+import gzip
+import select
+import socket
+import ssl
+import subprocess
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from deposit.models import Credential
+from deposit.registry.credentials import add_credential
+from harvester.fetching import connection
+from tests.harvester.harvesting import captured, causes, harvest, harvest_again, publication_of, warcs
+from tests.items import Page
+from tests.sites import Served, redirect
+
+pytestmark = pytest.mark.usefixtures("no_back_off")
+BASIC = base64.b64encode(b"library:s3cret").decode()
+
+
+def stored(item):
+    return b"".join(gzip.decompress(path.read_bytes()) for path in warcs(item)).decode()
+
+
+def guarded(header, value, body):
+    return lambda request: body if value in (request.headers[header] or "") else Page("Who?", 401)
+
+
+def test_a_site_that_redirects_to_set_a_cookie_is_captured_without_the_cookie(serve):
+    def home(request):
+        return "<a href=a>" if request.headers["Cookie"] == "visit=s3cret" else redirect("/gate")
+
+    gate = Page("", 302, {"Location": "/", "Set-Cookie": "visit=s3cret; Path=/"})
+    site = serve({"/": home, "/gate": gate, "/a": guarded("Cookie", "visit=s3cret", "In")})
+    item = harvest(site.url)
+    statuses = {
+        url.removeprefix(site.url): status for url, status in item.elements.values_list("url", "status")
+    }
+    assert (statuses, item.files) == ({"/": 200, "/gate": 302, "/a": 200}, 3)
+    assert "s3cret" not in stored(item)
+
+
+@pytest.mark.parametrize(
+    ("kind", "secret", "header", "value"),
+    [
+        ("basic", "s3cret", "Authorization", f"Basic {BASIC}"),
+        ("bearer", "s3cret", "Authorization", "Bearer s3cret"),
+        ("cookie", "pass=s3cret", "Cookie", "pass=s3cret"),
+    ],
+)
+def test_a_credential_goes_to_its_own_origin_and_is_stored_nowhere_in_the_clear(
+    serve, kind, secret, header, value
+):
+    other = serve({"*": b"png"})
+    site = serve({"/": guarded(header, value, f"<img src={other.url}/a.png>")})
+    publication = publication_of(site.url)
+    add_credential(publication, kind, site.url, username="library", secret=secret, by="ana")
+    item = harvest_again(publication)
+    assert (item.state, captured(item, other)) == ("candidate", {"/a.png"})
+    assert not any(request.headers[header] for request in other.requests)
+    kept = stored(item) + str([*Credential.objects.values(), *publication.events.values()])
+    assert "s3cret" not in kept
+    assert BASIC not in kept
+
+
+@pytest.mark.parametrize("password", ["s3cret & é", "wrong"])
+def test_a_sign_in_page_is_filled_in_and_the_way_out_is_not_followed(serve, password):
+    form = "<form method=post><input type=hidden name=t value=7><input name=u>"
+    form += "<input type=password name=p></form>"
+
+    def sign_in(request):
+        typed = parse_qs(request.rfile.read(int(request.headers["Content-Length"] or 0)).decode())
+        if typed == {"t": ["7"], "u": ["library"], "p": ["s3cret & é"]}:
+            return Page("", 303, {"Location": "/", "Set-Cookie": "in=yes"})
+        return form
+
+    site = serve({"/login": sign_in, "/": guarded("Cookie", "in=yes", "<a href=logout>")})
+    publication = publication_of(site.url)
+    add_credential(publication, "form", f"{site.url}/login", username="library", secret=password, by="ana")
+    item = harvest_again(publication)
+    if password == "wrong":
+        assert "asked for the password again" in item.reason
+    else:
+        assert (captured(item, site), causes(item)) == ({"/"}, {f"{site.url}/logout": "sign-out"})
+        assert "s3cret" not in stored(item)
+
+
+def test_a_credential_sealed_under_another_key_fails_the_harvest_plainly(serve, settings):
+    publication = publication_of(serve({"/": "The paywall"}).url)
+    add_credential(publication, "bearer", publication.seed_url, secret="s3cret", by="ana")
+    settings.SECRET_KEY = "another key, of more than thirty-two characters"
+    assert "enter the credential again" in harvest_again(publication).reason
+
+
+@pytest.fixture
+def secure_site(serve, tmp_path):
+    pem = tmp_path / "site.pem"
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", pem, "-out", pem]
+    name = ["-subj", "/CN=site", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(["openssl", "req", "-x509", *key, *name], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    connection._tls.cache_clear()
+    yield serve({"/": "<img src=a.png>", "*": b"png"}, tls=context), pem
+    connection._tls.cache_clear()
+
+
+def test_a_certificate_is_checked_unless_the_librarian_says_not_to(secure_site, monkeypatch):
+    site, certificate = secure_site
+    assert "self-signed certificate" in harvest(site.url).reason
+    assert harvest(site.url, verify_tls=False).files == 2
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    connection._tls.cache_clear()
+    assert harvest(site.url).files == 2
+
+
+class Proxy(BaseHTTPRequestHandler):
+    asked = []
+
+    def parse_request(self):
+        if not super().parse_request():
+            return False
+        if self.headers["Proxy-Authorization"] != f"Basic {BASIC}":
+            return self.send_error(407)
+        self.asked.append(self.path)
+        return True
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        onward = HTTPConnection("127.0.0.1", url.port)
+        onward.request("GET", url.path)
+        response = onward.getresponse()
+        self.wfile.write(
+            b"HTTP/1.0 %d OK\r\nContent-Type: text/html\r\n\r\n%s" % (response.status, response.read())
+        )
+        onward.close()
+
+    def do_CONNECT(self):
+        with socket.create_connection(("127.0.0.1", int(self.path.partition(":")[2]))) as onward:
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            ends = {onward: self.connection, self.connection: onward}
+            while (ready := select.select(list(ends), [], [], 10)[0]) and (data := ready[0].recv(65536)):
+                ends[ready[0]].sendall(data)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_with_a_proxy_everything_goes_through_it_and_the_guard_still_holds(serve, secure_site, settings):
+    secure, inner = secure_site[0], serve({"*": ""}, host="127.0.0.2")
+    site = serve({"/": f"<img src={secure.url}/a.png><img src={inner.url}/a.png>"})
+    settings.TOMBO_ALLOW_NETWORKS = ["127.0.0.1/32"]
+    with Served(Proxy) as proxy:
+        settings.TOMBO_PROXY = f"http://library:s3cret@127.0.0.1:{proxy.port}"
+        item = harvest(site.url, verify_tls=False)
+        settings.TOMBO_PROXY = proxy.url
+        assert "proxy refused (HTTP 407)" in harvest(site.url).reason
+    assert set(Proxy.asked) == {f"{site.url}/robots.txt", f"{site.url}/", f"127.0.0.1:{secure.port}"}
+    assert (captured(item, secure), causes(item)) == ({"/a.png"}, {f"{inner.url}/a.png": "private-network"})
+    assert BASIC not in stored(item)
