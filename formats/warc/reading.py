@@ -5,6 +5,7 @@ from typing import Any, BinaryIO
 from isal import isal_zlib
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
+from warcio.exceptions import ArchiveLoadFailed
 
 from formats import codings
 from formats.http import Head
@@ -37,9 +38,14 @@ class Capture(Head):
 
 
 def read_capture(file: BinaryIO, offset: int) -> Capture:
+    """The response at `offset`. Raises OSError if none begins there."""
     file.seek(offset)
-    record = next(ArchiveIterator(file, block_size=codings.CHUNK))
-    head = record.http_headers
+    try:
+        head = (record := next(ArchiveIterator(file, block_size=codings.CHUNK))).http_headers
+    except (StopIteration, EOFError, ArchiveLoadFailed) as error:
+        raise OSError(f"{file.name} is cut short or damaged: no record at offset {offset}") from error
+    if head is None:
+        raise OSError(f"{file.name} has no HTTP response at offset {offset}")
     status, _, reason = head.statusline.partition(" ")
     return Capture(int(status), reason, head.headers, stream=record.raw_stream)
 
