@@ -1,6 +1,7 @@
 """URLs as browsers understand them (WHATWG URL), and the keys that archives index them by."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
@@ -10,6 +11,7 @@ MAX_LENGTH = 8192
 _PARTS = re.compile(
     r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?(\[[^\]]*\]|[^/?#:]*)(?::([0-9]*))?([^?#]*)(?:\?([^#]*))?"
 )
+_PLAIN_REFERENCE = re.compile(r"[\w-][\w.-]*+(?:/[\w-][\w.-]*+)*+/?", re.ASCII)
 _USERINFO = re.compile(r"^(https?://)[^/]*@")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _WWW = re.compile(r"^www\d*\.")
@@ -30,6 +32,20 @@ _NEEDS_ESCAPES = re.compile(r"[^!-$&-~]")
 
 def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
     """The http(s) URL that a browser would request for a link in a document of that encoding."""
+    # Most links are plain names, for which the parser would only confirm this.
+    if _PLAIN_REFERENCE.fullmatch(reference) and (folder := _folder(base)):
+        return folder + reference
+    if reference.startswith(("/", ".", "http://", "https://")) and len(reference) < 200:
+        return _resolve_shared(_folder(base) or base, reference, encoding)
+    return _resolve(base, reference, encoding)
+
+
+@lru_cache(maxsize=256)
+def _folder(base: str) -> str | None:
+    return _resolve(base, "./", "utf-8")
+
+
+def _resolve(base: str, reference: str, encoding: str) -> str | None:
     if not reference.isascii() and "?" in reference and not encoding.startswith("utf"):
         reference = _encode_query(reference, encoding)
     try:
@@ -40,6 +56,10 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
         return None
     url = url.partition("#")[0]
     return _USERINFO.sub(r"\1", url) if "@" in url else url
+
+
+# The pages of a folder share their menus and style sheets.
+_resolve_shared = lru_cache(maxsize=10_000)(_resolve)
 
 
 def normalise(url: str) -> str | None:

@@ -16,6 +16,8 @@ from isal import isal_zlib
 # A record up to this size is compressed in one piece, a larger one as a stream.
 IN_MEMORY = 4 << 20
 _CHUNK = 1 << 20
+_SMALL = 8 << 10
+_PACKED = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"wOF", b"PK\x03\x04", b"\x1f\x8b")
 _END = b"\r\n\r\n"
 
 
@@ -34,9 +36,13 @@ class Record:
         size = self.body.seek(0, io.SEEK_END)
         pieces = chain([self._header(size), self.head], _chunks(self.body), [_END])
         if size <= IN_MEMORY:
-            yield bytes(deflate.gzip_compress(b"".join(pieces), 6))
+            parts = list(pieces)
+            whole = b"".join(parts)
+            # libdeflate packs text within 2% of gzip -9. On images, ISA-L does as well, four times as fast.
+            packed = size > _SMALL and parts[2].startswith(_PACKED)
+            yield isal_zlib.compress(whole, 2, wbits=31) if packed else bytes(deflate.gzip_compress(whole, 6))
             return
-        # Files this large are mostly compressed already, so speed counts for more than ratio.
+        # Files this large are mostly compressed already.
         compressor = isal_zlib.compressobj(2, wbits=31)
         yield from map(compressor.compress, pieces)
         yield compressor.flush()

@@ -69,3 +69,11 @@ def test_any_head_is_read_or_refused(start, rest):
         head = parse_head(start + rest)
         assert 100 <= head.status <= 999
         assert not set("\0\r\n") & set("".join(name + value for name, value in head.headers))
+
+
+@given(
+    st.sampled_from(["http://h/a/b?c/d", "https://u:p@H:443/a//", "http://h", "mailto:x", "nonsense"]),
+    st.lists(st.sampled_from(["a", "b.c", ".", "..", "/", "?", "#", ":", "-", " ", "%2e", "http://"])).map("".join),
+)
+def test_the_short_cuts_resolve_a_link_as_the_parser_does(base, reference):
+    assert urls.resolve(base, reference) == urls._resolve(base, reference, "utf-8")
