@@ -1,6 +1,13 @@
 from celery import shared_task
 
 from harvester.crawling import engine, hosts
+from harvester.scheduling import starting
+
+
+# Named apart from `harvester.tasks.*`, whose queue may be busy for minutes.
+@shared_task(name="harvester.scheduling.start_due")
+def start_due() -> None:
+    starting.start_due()
 
 
 @shared_task

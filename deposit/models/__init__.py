@@ -1,3 +1,4 @@
+from deposit.models.appointment import Appointment
 from deposit.models.credential import Credential
 from deposit.models.element import ArchiveFile, Element
 from deposit.models.event import Event
@@ -8,6 +9,7 @@ from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 
 __all__ = [
+    "Appointment",
     "ArchiveFile",
     "Credential",
     "Element",

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deposit.models.profile import Profile
 from deposit.registry.rules import Rules
+from deposit.registry.schedules import Schedule
 from purl.models import Name
 from purl.rights import Access, Rights
 
@@ -51,6 +52,10 @@ class Publication(models.Model):
     @property
     def rules(self) -> Rules:
         return Rules.of({**(self.profile.rules if self.profile else {}), **self.own_rules})
+
+    @property
+    def schedule(self) -> Schedule | None:
+        return Schedule.of(self.own_schedule or (self.profile.schedule if self.profile else {}))
 
     @property
     def rights(self) -> Rights:

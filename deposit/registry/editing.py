@@ -11,8 +11,9 @@ from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Event, Job, Profile, Publication
 from deposit.models.event import Agent
-from deposit.registry import registration
+from deposit.registry import appointments, registration
 from deposit.registry.rules import clean_rules
+from deposit.registry.schedules import clean_schedule
 from deposit.registry.seeds import clean_seeds
 from deposit.typed import clean_text
 
@@ -21,6 +22,7 @@ _CLEANERS: Mapping[str, Any] = {
     "publisher": registration.clean_publisher,
     "seeds": clean_seeds,
     "own_rules": clean_rules,
+    "own_schedule": clean_schedule,
     "profile": lambda profile: profile,
 }
 
@@ -36,6 +38,7 @@ def edit(publication: Publication, *, by: Agent, **changes: Any) -> None:
                     Publication.Mode.HARVEST if publication.seeds else Publication.Mode.DELIVERY
                 )
             publication.save()
+            appointments.follow_schedules(Publication.objects.filter(pk=publication.pk))
             _record([publication], by, differences)
 
 
@@ -45,11 +48,23 @@ def save_profile(profile: Profile, *, by: Agent, name: str, rules: Mapping[str, 
     try:
         with transaction.atomic():
             if differences := _apply(profile, changes):
-                profile.save()
+                profile.save(update_fields=None if profile._state.adding else list(changes))
                 detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": differences}
                 _record(profile.publications.all(), by, detail)
     except IntegrityError:
         raise Refused(_("There is already a profile called “%s”.") % changes["name"]) from None
+
+
+def schedule_profile(profile: Profile, *, by: Agent, schedule: Mapping[str, Any]) -> None:
+    """Set the schedule of all its publications that have none of their own."""
+    changes = {"schedule": clean_schedule(schedule)}
+    with transaction.atomic():
+        profile.refresh_from_db(from_queryset=Profile.objects.select_for_update(no_key=True))
+        if differences := _apply(profile, changes):
+            profile.save()
+            appointments.follow_schedules(profile.publications.all())
+            detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": differences}
+            _record(profile.publications.all(), by, detail)
 
 
 def _apply(subject: Publication | Profile, changes: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ COMMANDS = {
     "up": ("running", "Run everything on this machine."),
     "register": ("items", "Add a publication to the registry."),
     "harvest": ("items", "Harvest a publication now."),
+    "schedule": ("schedule", "Show or set when a publication is harvested."),
     "show": ("items", "Show an item, its findings and its files."),
     "deposit": ("items", "Keep a candidate for good, and give it a URN."),
     "discard": ("items", "Reject a candidate."),

@@ -18,7 +18,10 @@ CELERY_TASK_ROUTES = {"harvester.tasks.*": {"queue": "harvest"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Beat only counts seconds, and summer time must not enter that.
+CELERY_TIMEZONE = "UTC"
 CELERY_BEAT_SCHEDULE = {
+    "schedules": {"task": "harvester.scheduling.start_due", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
     "clean": {"task": "deposit.tasks.clean", "schedule": 3600, "options": {"expires": 3600}},
 }

@@ -1,0 +1,28 @@
+from django.db import models
+
+from deposit.models.publication import Publication
+
+
+class Appointment(models.Model):
+    """How far a publication's schedule has been kept.
+
+    Wall times are ISO 8601 text without a zone, so that they keep their meaning when the zone changes.
+    """
+
+    publication = models.OneToOneField(
+        Publication, models.CASCADE, primary_key=True, related_name="appointment"
+    )
+    # The schedule in force: its own or its profile's.
+    schedule = models.JSONField(default=dict)
+    # The wall time of the next run. Empty if none is left.
+    due = models.CharField(max_length=19, db_collation="C", blank=True)
+    # The wall time at which the last run started.
+    served = models.CharField(max_length=19, blank=True)
+    # What the system clock said when `due` was worked out.
+    planned_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["due"]), models.Index(fields=["planned_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.publication_id} {self.due}"

@@ -1,0 +1,57 @@
+"""What the pages and the command say of a schedule."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from deposit.models import Item, Profile, Publication
+from deposit.registry import appointments
+from deposit.registry.schedules import Schedule
+from harvester.scheduling.advice import Advice, advise
+
+SHOWN = 5
+
+
+@dataclass
+class Outlook:
+    description: str
+    runs: list[datetime]
+    # The profile that it comes from.
+    profile: Profile | None = None
+    note: str = ""
+    advice: Advice | None = None
+
+
+def outlook(subject: Publication | Profile) -> Outlook:
+    if isinstance(subject, Profile):
+        runs = appointments.next_shared_runs(subject, SHOWN)
+        schedule = Schedule.of(subject.schedule)
+        return Outlook(_describe(schedule), runs, note=_note(schedule, runs))
+    runs = appointments.next_runs(subject, SHOWN)
+    return Outlook(
+        _describe(subject.schedule),
+        runs,
+        subject.profile if subject.schedule and not subject.own_schedule else None,
+        _hindrance(subject, runs) or _note(subject.schedule, runs),
+        advise(subject),
+    )
+
+
+def _describe(schedule: Schedule | None) -> str:
+    return schedule.describe() if schedule else _("No schedule")
+
+
+def _note(schedule: Schedule | None, runs: list[datetime]) -> str:
+    return _("It has no runs left.") if schedule and not runs else ""
+
+
+def _hindrance(publication: Publication, runs: list[datetime]) -> str:
+    if runs and not publication.seeds:
+        return _("There is no seed, so nothing will be harvested.")
+    if not runs or runs[0] > timezone.now():
+        return ""
+    if publication.items.filter(state=Item.State.COLLECTING).exists():
+        return _("A run is due. It starts when the harvest under way ends.")
+    return _("A run is due, and is waiting for the scheduler.")

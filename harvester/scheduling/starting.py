@@ -1,0 +1,47 @@
+"""Starting the harvests whose time has come. Any number of schedulers may do so at once."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from deposit.models import Appointment, Item
+from deposit.models.event import SYSTEM
+from deposit.registry import appointments
+from deposit.temporary import collecting
+
+# Per call, so that 10,000 harvests due at one time do not keep a worker from other work.
+BATCH = 200
+# A clock that goes back by more than this was wrong, and so is what we planned by it.
+CORRECTION = timedelta(hours=3)
+
+
+def start_due() -> None:
+    now = timezone.now()
+    _plan_again(now)
+    due = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now))
+    busy = Item.objects.filter(state=Item.State.COLLECTING).values("publication")
+    free = due.exclude(publication__in=busy).order_by("due")
+    for key in free.values_list("pk", flat=True)[:BATCH]:
+        # The harvest and the move to the next run commit together, or the run stays due.
+        with suppress(collecting.AlreadyCollecting), transaction.atomic():
+            if appointment := due.filter(pk=key).select_for_update(skip_locked=True).first():
+                _keep(appointment, now)
+
+
+def _keep(appointment: Appointment, now: datetime) -> None:
+    """One run stands for all that were missed."""
+    if appointment.publication.seeds:
+        collecting.start_harvest(appointment.publication, by=SYSTEM)
+    appointment.served = appointments.stamp(now)
+    appointments.plan(appointment, now)
+    appointment.save()
+
+
+@transaction.atomic
+def _plan_again(now: datetime) -> None:
+    misled = Appointment.objects.filter(planned_at__gt=now + CORRECTION)
+    for appointment in misled.select_for_update(skip_locked=True)[:BATCH]:
+        appointments.plan(appointment, now)
+        appointment.save()
