@@ -3,6 +3,8 @@
 # make lint                             check style, types and imports
 PYTHON ?= python3
 BIN := .venv/bin
+# Each command and each worker would otherwise compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: up test lint
 

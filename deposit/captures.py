@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import BinaryIO
 
 from deposit.models import Element, Item
@@ -21,14 +22,12 @@ def open_capture(element: Element) -> Iterator[warc.Capture]:
             yield capture
             return
     with open_capture(_source(element)) as source:
-        if capture.status != 304:
-            # The head is this capture's, except where it says how the stored body is packed.
-            source.headers = [
-                *(header for header in capture.headers if header[0].lower() not in _FRAMING),
-                *(header for header in source.headers if header[0].lower() in _FRAMING),
-            ]
-            source.status, source.reason = capture.status, capture.reason
-        yield source
+        # The head is this capture's, except where it says how the stored body is packed.
+        headers = [
+            *(header for header in capture.headers if header[0].lower() not in _FRAMING),
+            *(header for header in source.headers if header[0].lower() in _FRAMING),
+        ]
+        yield source if capture.status == 304 else replace(capture, headers=headers, stream=source.stream)
 
 
 def _source(revisit: Element) -> Element:

@@ -15,8 +15,11 @@ class Head:
     headers: list[tuple[str, str]]
     version: str = "1.1"
 
+    def __post_init__(self) -> None:
+        self._first = {name.lower(): value for name, value in reversed(self.headers)}
+
     def header(self, name: str) -> str:
-        return next(iter(self.all(name)), "")
+        return self._first.get(name.lower(), "")
 
     def all(self, name: str) -> list[str]:
         name = name.lower()

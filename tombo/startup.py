@@ -1,5 +1,6 @@
 """Setting Django up in a process, for the home that `TOMBO_HOME` names."""
 
+import gc
 import os
 
 import django
@@ -26,7 +27,11 @@ def load(role: str = "web") -> None:
     """Make the models importable. This needs no running instance."""
     if not settings.configured:
         adopt(role)
+        # Importing makes no garbage, and looking for some takes a fifth of a short command's time.
+        gc.disable()
         django.setup()
+        gc.freeze()
+        gc.enable()
 
 
 def require_services(*, redis: bool = True) -> None:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import IO, NamedTuple
 
@@ -109,6 +109,7 @@ def request(answer: Record, head: bytes) -> Record:
     return Record("request", answer.date, fields, head)
 
 
+@lru_cache(maxsize=64)
 def date(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -64,6 +65,7 @@ def reference(earlier: Element) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=256)
 def _date(text: str) -> datetime | None:
     try:
         return parsedate_to_datetime(text).replace(tzinfo=None) if text else None

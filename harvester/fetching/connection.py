@@ -54,7 +54,8 @@ class Connection:
             raw = await self._line()
             if not raw.strip():
                 continue
-            self._parse(raw)
+            if not raw.startswith(b"HTTP/"):
+                raise Missed(Cause.NOT_HTTP, f"it begins with {raw[:60]!r}")
             while (line := await self._line()).strip():
                 raw += line
                 if len(raw) > MAX_HEAD:
