@@ -1,0 +1,27 @@
+"""`python -m benchmarks.harvest [PART]…`, from the checkout, after `make test`. See docs/benchmarks.md."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import rig
+from benchmarks.harvest import scale, sites
+from tests.instances import Instance
+
+PARTS = {
+    "sites": sites.compare,
+    "hosts": scale.slow_hosts,
+    "file": scale.huge_file,
+    "urls": scale.huge_site,
+    # Last, because what it deposits goes on being indexed.
+    "unchanged": sites.unchanged,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"Any of {', '.join(PARTS)}; all by default.")
+parser.add_argument("--rounds", type=int, default=3, help="How often to harvest the real sites.")
+options = parser.parse_args()
+print(rig.machine())
+with tempfile.TemporaryDirectory() as scratch, Instance(Path(scratch, "home")) as tombo:
+    for part in options.parts or PARTS:
+        PARTS[part](tombo, Path(scratch), options.rounds)
