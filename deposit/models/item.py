@@ -29,6 +29,8 @@ class Item(models.Model):
         SAMPLING = "sampling", _("Trying")
         SAMPLE = "sample", _("Trial")
 
+    TRIALS = (State.SAMPLING, State.SAMPLE)
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     publication = models.ForeignKey(Publication, models.PROTECT, related_name="items")
     state = models.CharField(max_length=16, choices=State, default=State.COLLECTING)

@@ -15,7 +15,7 @@ from purl.rights import Access
 RULES = ("depth", "delay", "connections")
 
 
-class RegistrationForm(forms.Form):
+class DescriptionForm(forms.Form):
     title = forms.CharField(label=_("Title"))
     seeds = forms.CharField(
         label=_("Seeds"),
@@ -23,6 +23,21 @@ class RegistrationForm(forms.Form):
         widget=forms.Textarea({"rows": 3, "spellcheck": "false", "autocapitalize": "none"}),
     )
     publisher = forms.CharField(label=_("Publisher (optional)"), required=False)
+
+    def clean_title(self) -> str:
+        with at_the_field():
+            return registration.clean_title(self.cleaned_data["title"])
+
+    def clean_publisher(self) -> str:
+        with at_the_field():
+            return registration.clean_publisher(self.cleaned_data["publisher"])
+
+    def clean_seeds(self) -> list[str]:
+        with at_the_field():
+            return seeds.clean_seeds(line for line in self.cleaned_data["seeds"].splitlines() if line.strip())
+
+
+class RegistrationForm(DescriptionForm):
     access = forms.ChoiceField(
         label=_("Access"),
         help_text=_("Who may read the library's copy. Everyone else is sent to the original."),
@@ -53,18 +68,6 @@ class RegistrationForm(forms.Form):
         widget=forms.NumberInput({"placeholder": rules.Rules.connections}),
     )
 
-    def clean_title(self) -> str:
-        with _at_the_field():
-            return registration.clean_title(self.cleaned_data["title"])
-
-    def clean_publisher(self) -> str:
-        with _at_the_field():
-            return registration.clean_publisher(self.cleaned_data["publisher"])
-
-    def clean_seeds(self) -> list[str]:
-        with _at_the_field():
-            return seeds.clean_seeds(line for line in self.cleaned_data["seeds"].splitlines() if line.strip())
-
     def has_rules(self) -> bool:
         return any(self[name].value() for name in RULES)
 
@@ -81,7 +84,7 @@ class RegistrationForm(forms.Form):
 
 
 @contextmanager
-def _at_the_field() -> Iterator[None]:
+def at_the_field() -> Iterator[None]:
     try:
         yield
     except Refused as refusal:

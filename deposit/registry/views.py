@@ -49,10 +49,11 @@ def register(request: StaffRequest) -> HttpResponse:
 @require_safe
 def publication(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     publication = get_object_or_404(Publication.objects.select_related("name"), pk=publication_id)
+    editions = publication.items.exclude(state__in=Item.TRIALS).select_related("name")
     context = {
         "publication": publication,
         "running": publication.items.filter(state=Item.State.COLLECTING).first(),
-        "page": page_of(request, publication.items.select_related("name").order_by("-started_at", "pk")),
+        "page": page_of(request, editions.order_by("-started_at", "pk")),
         "events": publication.events.filter(item=None),
     }
     return render(request, "registry/publication.html", context)

@@ -103,7 +103,8 @@ def discard(request: StaffRequest, item_id: UUID) -> HttpResponse:
 
 
 def _find(item_id: UUID) -> Item:
-    return get_object_or_404(Item.objects.select_related("publication", "name"), pk=item_id)
+    editions = Item.objects.exclude(state__in=Item.TRIALS)
+    return get_object_or_404(editions.select_related("publication", "name"), pk=item_id)
 
 
 def _job(item: Item) -> Job | None:

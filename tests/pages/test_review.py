@@ -68,7 +68,7 @@ def test_progress_follows_the_harvest_and_then_gives_way_to_the_review(staff_cli
     Item.objects.update(files=1200, size=2048)
     Job.objects.update(error="No space left on device")
     stalled = staff_client.get(poll)
-    assert figures(stalled)["Files so far"] == "1,200"
+    assert figures(staff_client.get(at("item", running)))["Fetched"] == "1,200"
     assert "No space left on device" in stalled.text
     collecting.submit(running)
     done = staff_client.get(poll)

@@ -1,6 +1,7 @@
 """The way of a publication, from a terminal: register, harvest, show, deposit, discard."""
 
 import getpass
+import shutil
 import sys
 import time
 from typing import Any
@@ -18,10 +19,12 @@ from deposit.registry import registration
 from deposit.registry.references import find_item, find_publication
 from deposit.review import decisions
 from deposit.temporary import collecting
+from harvester.reports.progress import progress_of
 from tombo.cli.base import FailedWithResult, reports
 
 # How long `--wait` waits for a database that has gone away.
 DATABASE_PATIENCE = 60
+REDRAW = 1
 
 
 def _publication_text(publication: dict[str, Any]) -> str:
@@ -29,23 +32,23 @@ def _publication_text(publication: dict[str, Any]) -> str:
     return "\n  ".join([*lines, *(f"seed  {seed}" for seed in publication["seeds"])])
 
 
-def _item_text(item: dict[str, Any]) -> str:
+def item_text(item: dict[str, Any]) -> str:
     lines = [item["publication"]["title"], f"id     {item['id']}", f"state  {item['state']}"]
     if item["urn"]:
         lines.append(f"urn    {settings.TOMBO_URL}/{item['urn']}")
     lines.append(f"files  {item['files']} ({filesizeformat(item['size'])})")
     if item["state"] == Item.State.DISCARDED:
         lines.append(f"reason {item['reason']}")
-    lines += [_printable(f"{f['level']}: {f['message']} {f['url']}") for f in item["findings"]]
+    lines += [printable(f"{f['level']}: {f['message']} {f['url']}") for f in item["findings"]]
     return "\n  ".join(lines)
 
 
 def _item_and_files_text(item: dict[str, Any]) -> str:
     rows = (f"{e['status']} {e['size']:>10} {e['mime']:<24} {e['url']}" for e in item["elements"])
-    return "\n".join([_item_text(item), "", *rows]).rstrip()
+    return "\n".join([item_text(item), "", *rows]).rstrip()
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     # Findings quote other people's servers, which must not steer the terminal.
     return "".join(character if character.isprintable() else " " for character in text).strip()
 
@@ -74,14 +77,14 @@ def register(title: str, seeds: tuple[str, ...], access: str, **rules: Any) -> d
 @click.command()
 @click.argument("publication", metavar="PUB")
 @click.option("--wait", is_flag=True, help="Return when the harvest has ended. Ctrl-C leaves it running.")
-@reports(_item_text)
+@reports(item_text)
 def harvest(publication: str, wait: bool) -> dict[str, Any]:
     """Harvest a publication now. PUB is its id, the beginning of its id, or its URN."""
     item = collecting.start_harvest(find_publication(publication), by=agent())
     if wait:
         watch(item)
     if item.state == Item.State.FAILED:
-        raise FailedWithResult(_printable(item.reason), describe_item(item))
+        raise FailedWithResult(printable(item.reason), describe_item(item))
     return describe_item(item)
 
 
@@ -95,7 +98,7 @@ def show(item: str) -> dict[str, Any]:
 
 @click.command()
 @click.argument("reference", metavar="ITEM")
-@reports(_item_text)
+@reports(item_text)
 def deposit(reference: str) -> dict[str, Any]:
     """Keep a candidate for good, and give it a URN. Returns once it is safely stored."""
     item = find_item(reference)
@@ -107,7 +110,7 @@ def deposit(reference: str) -> dict[str, Any]:
 @click.command()
 @click.argument("reference", metavar="ITEM")
 @click.option("--reason", required=True, help="Why, for the audit trail.")
-@reports(_item_text)
+@reports(item_text)
 def discard(reference: str, reason: str) -> dict[str, Any]:
     """Reject a candidate."""
     item = find_item(reference)
@@ -118,22 +121,35 @@ def discard(reference: str, reason: str) -> dict[str, Any]:
 def watch(item: Item) -> None:
     """Wait for the end of a harvest, with its progress on standard error if that is a terminal."""
     live, answered_at = sys.stderr.isatty(), time.monotonic()
+    draw_at = answered_at
     while item.state == Item.State.COLLECTING:
         time.sleep(0.1)
         try:
             item.refresh_from_db()
-            if live:
-                click.echo(f"\r\033[K{_progress(item)}", err=True, nl=False)
+            if live and time.monotonic() >= draw_at:
+                # Two lines, with the cursor left at the start of the first.
+                click.echo("\r\033[J{}\n{}\033[A\r".format(*_progress(item)), err=True, nl=False)
+                draw_at = time.monotonic() + REDRAW
             answered_at = time.monotonic()
         except (OperationalError, InterfaceError):
             connection.close()
             if time.monotonic() - answered_at > DATABASE_PATIENCE:
                 raise
     if live:
-        click.echo("\r\033[K", err=True, nl=False)
+        click.echo("\r\033[J", err=True, nl=False)
 
 
-def _progress(item: Item) -> str:
-    job = Job.objects.filter(kind=Job.Kind.HARVEST, subject=item.pk).first()
-    line = _("%(files)d files, %(size)s") % {"files": item.files, "size": filesizeformat(item.size)}
-    return _printable(f"{line}  {job.error if job else ''}")
+def _progress(item: Item) -> list[str]:
+    job, progress = Job.objects.filter(kind=Job.Kind.HARVEST, subject=item.pk).first(), progress_of(item)
+    figures = _(
+        "%(fetched)d fetched (%(size)s, %(per_minute)d/min), %(queued)d queued, "
+        "%(to_retry)d to retry, %(failed)d failed, %(left_out)d left out"
+    ) % {**vars(progress), "size": filesizeformat(progress.size)}
+    doing = (
+        {"pause": _("Paused"), "stop": _("Stopping")}.get(progress.command)
+        or (job and job.error)
+        or (progress.latest[0].url if progress.latest else _("Starting"))
+    )
+    # A line that wrapped could not be drawn over.
+    width = shutil.get_terminal_size().columns - 1
+    return [printable(line)[:width] for line in (figures, f"{str(item.pk)[:8]}  {doing}")]

@@ -1,0 +1,100 @@
+"""The pages of profiles."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from deposit.desk import StaffRequest, staff_only
+from deposit.errors import Refused
+from deposit.models import Profile, Publication
+from deposit.paging import page_of
+from deposit.registry import editing
+from deposit.registry.rule_forms import ProfileForm, described_rules
+
+
+@staff_only
+@require_safe
+def profiles(request: StaffRequest) -> HttpResponse:
+    rows = Profile.objects.annotate(size=Count("publications")).order_by("name")
+    return render(request, "registry/profiles.html", {"page": page_of(request, rows)})
+
+
+@staff_only
+@require_safe
+def profile(request: StaffRequest, profile_id: UUID) -> HttpResponse:
+    profile = get_object_or_404(Profile, pk=profile_id)
+    page = page_of(request, profile.publications.order_by("title", "number"))
+    context = {"profile": profile, "page": page, "chosen": described_rules(profile.rules)}
+    return render(request, "registry/profile.html", context)
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: StaffRequest, profile_id: UUID | None = None) -> HttpResponse:
+    profile = get_object_or_404(Profile, pk=profile_id) if profile_id else Profile()
+    context = {"saved_name": profile.name, "profile_id": profile_id}
+    form = ProfileForm(request.POST if request.method == "POST" else None, profile)
+    if form.is_valid():
+        try:
+            editing.save_profile(
+                profile, by=request.user, name=form.cleaned_data["name"], rules=form.chosen_rules()
+            )
+        except Refused as refusal:
+            form.add_error("name", str(refusal))
+        else:
+            messages.success(request, _("Saved. It applies from each publication's next harvest."))
+            return redirect("desk-profile", profile.pk)
+    return render(request, "registry/profile_form.html", {"form": form, **context})
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def add(request: StaffRequest, profile_id: UUID) -> HttpResponse:
+    profile = get_object_or_404(Profile, pk=profile_id)
+    query = request.GET.get("q", "").replace("\0", "").strip()
+    rows = Publication.objects.exclude(profile=profile).select_related("profile").order_by("title", "number")
+    for word in query.split()[:20]:
+        rows = rows.filter(Q(title__icontains=word) | Q(publisher__icontains=word) | Q(seeds__icontains=word))
+    if request.method == "POST":
+        if count := _move(request, rows if "all" in request.POST else _ticked(request), profile):
+            added = ngettext("%d publication was added.", "%d publications were added.", count)
+            messages.success(request, added % count)
+            return redirect("desk-profile", profile.pk)
+        messages.error(request, _("Tick the publications to add."))
+    context = {"profile": profile, "query": query, "page": page_of(request, rows)}
+    return render(request, "registry/profile_add.html", context)
+
+
+@staff_only
+@require_POST
+def remove(request: StaffRequest, profile_id: UUID) -> HttpResponse:
+    if count := _move(request, _ticked(request).filter(profile=profile_id), None):
+        removed = ngettext("%d publication was taken out.", "%d publications were taken out.", count)
+        messages.success(request, removed % count)
+    else:
+        messages.error(request, _("Tick the publications to take out."))
+    return redirect("desk-profile", profile_id)
+
+
+def _ticked(request: StaffRequest) -> QuerySet[Publication]:
+    try:
+        return Publication.objects.filter(pk__in=request.POST.getlist("publication"))
+    except forms.ValidationError:
+        return Publication.objects.none()
+
+
+@transaction.atomic
+def _move(request: StaffRequest, rows: QuerySet[Publication], profile: Profile | None) -> int:
+    # One order for everybody, so that two such requests cannot deadlock.
+    publications = list(rows.order_by("pk"))
+    for publication in publications:
+        editing.edit(publication, by=request.user, profile=profile)
+    return len(publications)

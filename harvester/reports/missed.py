@@ -1,0 +1,42 @@
+"""The URLs that a harvest knew of and did not get."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.utils.translation import gettext_lazy as _
+
+from deposit.models import Item
+from harvester.causes import Cause
+from harvester.models import Target
+
+# The item holds the server's error page, but not what the link promised.
+HTTP_ERROR = "http-error"
+LABELS = {**dict(Cause.choices), HTTP_ERROR: _("The server answered with an error")}
+
+
+class Reason(NamedTuple):
+    cause: str
+    label: str
+    urls: int
+
+
+def missed_by(item: Item, cause: str = "") -> QuerySet[Any]:
+    rows = (
+        Target.objects.filter(Q(status__gte=400) | ~Q(cause=""), harvest=item.pk)
+        .exclude(state=Target.State.WAITING)
+        .annotate(why=Case(When(cause="", then=Value(HTTP_ERROR)), default=F("cause")))
+    )
+    return (rows.filter(why=cause) if cause else rows).order_by("pk")
+
+
+def reasons(item: Item) -> list[Reason]:
+    counts = missed_by(item).values_list("why").annotate(urls=Count("pk")).order_by("-urls", "why")
+    return [Reason(cause, str(LABELS.get(cause, cause)), urls) for cause, urls in counts]
+
+
+def csv_rows(targets: QuerySet[Any]) -> Iterator[Iterable[object]]:
+    yield "url", "state", "cause", "reason", "status", "detail", "found_on"
+    rows = targets.values_list("url", "state", "why", "status", "detail", "via")
+    for url, state, cause, *rest in rows.iterator(5000):
+        yield url, state, cause, str(LABELS.get(cause, cause)), *rest

@@ -1,0 +1,8 @@
+"""What the review page shows of a harvest. `deposit` may not import it."""
+
+from django import template
+
+from harvester.reports.progress import progress_of
+
+register = template.Library()
+register.simple_tag(progress_of)
