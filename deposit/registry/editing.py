@@ -13,7 +13,7 @@ from deposit.models import Event, Job, Profile, Publication
 from deposit.models.event import Agent
 from deposit.registry import appointments, registration
 from deposit.registry.rules import clean_rules
-from deposit.registry.schedules import clean_schedule
+from deposit.registry.schedules import Schedule, clean_schedule
 from deposit.registry.seeds import clean_seeds
 from deposit.typed import clean_text
 
@@ -80,7 +80,15 @@ def _differences(name: str, old: Any, new: Any) -> list[str]:
     if isinstance(old, dict) and isinstance(new, dict) and name.endswith("rules"):
         return [text for key in {**old, **new} for text in _differences(key, old.get(key), new.get(key))]
     shown = [json.dumps(value, ensure_ascii=False, default=str) for value in (old, new)]
+    if name.endswith("schedule"):
+        shown = [_schedule_text(old), _schedule_text(new)]
     return [] if old == new else [f"{name.removeprefix('own_')}: {shown[0]} → {shown[1]}"]
+
+
+def _schedule_text(stored: Mapping[str, str]) -> str:
+    if schedule := Schedule.of(stored):
+        return _("%(when)s (from %(start)s)") % {"when": schedule.describe(), "start": schedule.start}
+    return _("never") if stored else _("not set")
 
 
 def _record(publications: Iterable[Publication], by: Agent, detail: str) -> None:

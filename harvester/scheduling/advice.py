@@ -60,7 +60,7 @@ def _more_often(recent: Sequence[Item]) -> Advice | None:
         return None
     interval = _days(recent[0].started_at, recent[-1].started_at) / (len(recent) - 1)
     reason = _(
-        "At each of the last %(count)d harvests, at least %(percent)d%% of the files had been replaced. "
+        "Each of the last %(count)d harvests found many files replaced (%(percent)d%% at the lowest). "
         "Editions may come and go in between."
     )
     return Advice(_within(interval / 2), reason % {"count": len(recent) - 1, "percent": least * 100})

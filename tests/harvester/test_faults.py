@@ -29,8 +29,9 @@ class Journal(Site):
 
     def __init__(self):
         self.rest = threading.Event()
-        pages = {"/": "".join(f"<a href={n}.html></a>" for n in range(PAGES)), "*": self._picture}
+        pages = {"/": "".join(f"<a href={n}.html></a>" for n in range(PAGES))}
         pages |= {f"/{n}.html": f"<h1>{n}</h1><img src={n}.png>" for n in range(PAGES)}
+        pages |= {f"/{n}.png": self._picture for n in range(PAGES)}
         pages |= {"/0.html": "<a href=last.html></a>", "/last.html": "<a href=film.bin></a>"}
         super().__init__({**pages, "/film.bin": self._film})
 

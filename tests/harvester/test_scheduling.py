@@ -185,7 +185,7 @@ def test_a_profiles_schedule_holds_for_those_without_their_own(runs, staff_clien
     editing.edit(left, by="test", profile=None)
     runs("2028-01-01 06:00", "2028-01-02 06:00")
     assert [each.items.count() for each in (early, late, never, own, left)] == [2, 2, 0, 1, 0]
-    assert "daily" in early.events.filter(kind="edited", agent="ana").get().detail
+    assert "not set → Daily at 06:00" in early.events.filter(kind="edited", agent="ana").get().detail
 
 
 def test_the_form_stores_a_schedule_or_says_why_not(staff_client, client):

@@ -49,7 +49,7 @@ class PulsingScheduler(Scheduler):
         now = self.app.now()
         for entry in self.schedule.values():
             # After the clock is set back, beat would send nothing until it had caught up.
-            if entry.last_run_at > now:
+            if entry.last_run_at and entry.last_run_at > now:
                 entry.last_run_at, self._heap = now, None
         return min(super().tick(*args, **kwargs), 1)
 
