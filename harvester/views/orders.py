@@ -81,6 +81,6 @@ def patch(request: StaffRequest, item_id: UUID) -> HttpResponse:
             item.refresh_from_db()
         else:
             return redirect("desk-item", item_id)
-    by_rule = LEFT_OUT - {Cause.LIMIT, Cause.STOPPED}
-    reasons = [reason for reason in missed.reasons(item) if reason.cause not in by_rule]
+    final = (LEFT_OUT | {missed.HTTP_ERROR}) - {Cause.LIMIT, Cause.STOPPED}
+    reasons = [reason for reason in missed.reasons(item) if reason.cause not in final]
     return render(request, "harvester/patch.html", {"item": item, "form": form, "reasons": reasons})

@@ -21,6 +21,7 @@ from harvester.reports.tally import Tally
 from tests import items
 from tests.harvester.harvesting import captured, finish, harvest, publication_of
 from tests.instances import eventually
+from tests.sites import Site
 from tombo.cli import harvests
 from tombo.cli.items import _progress
 
@@ -201,3 +202,20 @@ def test_rules_are_set_from_a_terminal():
     expected = {"delay": 0, "exclude": ["?a=b", "/c"], "browser": True, "max_bytes": 500}
     assert json.loads(result.stdout)["own_rules"] == expected
     assert "6 (inherited)" in run(harvests.edit, publication.pk).stdout
+
+
+def test_a_harvest_is_stopped_patched_and_reported_from_a_terminal(tombo):
+    with Site({**SITE, "/": SITE["/"] + "".join(f"<img src={n}.png>" for n in range(100))}) as site:
+        publication = tombo.run("register", "Boletim", "--seed", site.url, "--delay", 1)
+        item = tombo.run("harvest", publication["id"])["id"]
+        assert tombo.run("pause", item)["harvest"] == "paused"
+        assert tombo.run("exclude", item, "/print/", "--remember")["harvest"] == "paused"
+        tombo.run("stop", item)
+        eventually(lambda: tombo.run("show", item)["state"] != "collecting")
+        assert tombo.run("edit", publication["id"], "--set", "delay=0")["rules"]["exclude"] == ["/print/"]
+        item = tombo.run("harvest", publication["id"], "--wait")["id"]
+        patched = tombo.run("patch", item, f"{site.url}/unlinked.html", "--wait")
+    assert f"{site.url}/unlinked.html" in [element["url"] for element in patched["elements"]]
+    assert {row["key"]: row["urls"] for row in tombo.run("report", item)["statuses"]}["excluded"] == 1
+    refused = tombo.command("edit", publication["id"], "--set", "depth=far")
+    assert (refused.returncode, refused.stderr) == (1, "Error: depth: Enter a number.\n")
