@@ -24,6 +24,8 @@ _NOTES = (Cause.ROBOTS, Cause.TOO_DEEP, Cause.CALENDAR, Cause.REPEATING)
 _WARNINGS = (Cause.TOO_LARGE, Cause.TOO_MANY_HOPS, Cause.URL_TOO_LONG)
 # Written anew at the end of each patch.
 _CODES = (*Cause.values, "seed-failed", "session-ids")
+# How many to keep of the findings that each lease may make anew.
+_REPEATED = {"needs-browser": 1, "no-browser": 1}
 
 
 class Ending(NamedTuple):
@@ -40,6 +42,9 @@ def conclude(lease: Lease, ending: Ending | None) -> None:
     item = harvest.item
     segments.cut_tails(item)
     Harvest.objects.filter(pk=item.pk).update(cookies="")
+    if harvest.rules.get("browser"):
+        frontier.note_held(item.pk)
+        item.findings.filter(code="needs-browser").delete()
     if ending:
         frontier.abandon(item.pk, ending.cause)
     results = {seed: _follow(harvest, seed) for seed in harvest.seeds}
@@ -96,6 +101,8 @@ def _status(status: int) -> str:
 def _report(harvest: Harvest, seed_problems: dict[str, str], ending: Ending | None) -> None:
     findings = harvest.item.findings
     findings.filter(code__in=_CODES).delete()
+    for code, most in _REPEATED.items():
+        findings.filter(pk__in=findings.filter(code=code).values("pk")[most:]).delete()
     for seed, problem in list(seed_problems.items())[:MAX_SEED_FINDINGS]:
         findings.create(code="seed-failed", level=Finding.Level.ERROR, message=problem, url=seed)
     missed = harvest.targets.exclude(cause="").values_list("state", "cause")

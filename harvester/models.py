@@ -44,6 +44,8 @@ class Target(models.Model):
         DONE = "done"
         FAILED = "failed"
         LEFT_OUT = "left-out"
+        # A guess or a sitemap that was not there. It is nothing that the item lacks.
+        DISMISSED = "dismissed"
 
     # No constraint in the database: checking it for each row would cost as much as the insert.
     harvest = models.ForeignKey(

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterable
 
 from formats.links.css import css_links, css_urls
 from formats.links.html import html_links, srcset_urls
-from formats.links.link import Document, Hop, Link
+from formats.links.link import Document, Hop, Link, Unreadable
+from formats.links.pdf import pdf_links
+from formats.links.script import script_links
+from formats.links.xml import xml_links
 
-__all__ = ["Document", "Hop", "Link", "css_urls", "finder", "srcset_urls"]
+__all__ = ["Document", "Hop", "Link", "Unreadable", "css_urls", "finder", "srcset_urls"]
 
 Finder = Callable[[Document], Iterable[Link]]
 
@@ -15,6 +18,12 @@ _FINDERS: dict[str, Finder] = {
     "application/xhtml+xml": html_links,
     "image/svg+xml": html_links,
     "text/css": css_links,
+    "application/pdf": pdf_links,
+    **dict.fromkeys(("text/xml", "application/xml", "text/xsl", "application/xslt+xml"), xml_links),
+    **dict.fromkeys(("application/rss+xml", "application/atom+xml", "application/rdf+xml"), xml_links),
+    **dict.fromkeys(("text/javascript", "application/javascript", "application/x-javascript"), script_links),
+    **dict.fromkeys(("application/json", "application/ld+json", "application/manifest+json"), script_links),
+    "application/feed+json": script_links,
 }
 
 

@@ -5,9 +5,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from formats import charsets, urls
 from formats.links.css import css_urls
-from formats.links.link import Document, Hop, Link, resolved
-
-Reference = tuple[str, Hop]
+from formats.links.link import Document, Hop, Link, Reference, resolved
+from formats.links.script import guesses
 
 # The `data-` names are where the common lazy loaders keep an image until it scrolls into view.
 _EMBEDS = (
@@ -27,18 +26,18 @@ _EMBEDDING_RELS = frozenset(
 )
 _EMBEDS_BY_TAG = {("object", "data")} | {(t, a) for t in ("image", "use") for a in ("href", "xlink:href")}
 _NOT_DOCUMENT_RELS = frozenset({"dns-prefetch", "preconnect", "pingback"})
-_SELECTOR = ",".join(
-    [
-        "link",
-        "meta",
-        "style",
-        "object",
-        "image",
-        "use",
-        "[style]",
-        *(f"[{name}]" for name in _EMBEDS + _SRCSETS),
-    ]
-)
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+_HANDLERS = ("onclick", "onmouseover", "onchange", "onload")
+_MAX_NESTED_SRCDOC = 3
+# A page with fewer letters than this has nothing to read.
+_LITTLE_TEXT = 40
+_SELECTOR = "link,meta,style,script,iframe,object,image,use,[style],[src]"
+# Each selector is tried on every element, so these join in only where the source has their mark.
+_RARE = {
+    b"data-": ",".join(f"[{name}]" for name in _EMBEDS + _SRCSETS if name.startswith("data-")),
+    b"srcset": "[srcset]",
+    **{name.encode(): f"[{name}]" for name in ("poster", "background", *_HANDLERS)},
+}
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*+([^ \t\n\f\r]+)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*+\)?)*+")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
@@ -46,11 +45,39 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']
 
 def html_links(document: Document) -> Iterator[Link]:
     encoding = charsets.detect(document.body, document.content_type)
-    tree = LexborHTMLParser(document.body.decode(encoding, "replace"))
-    base = document.url
-    if element := tree.css_first("base[href]"):
+    return fragment_links(document.url, document.body.decode(encoding, "replace"), encoding)
+
+
+def fragment_links(base: str, markup: str, encoding: str = "utf-8", nesting: int = 0) -> Iterator[Link]:
+    source = markup.encode(errors="replace")
+    tree, lowered = LexborHTMLParser(source), source.lower()
+    if b"<base" in lowered and (element := tree.css_first("base[href]")):
         base = urls.resolve(base, element.attrs.get("href") or "", encoding) or base
-    return resolved(base, _references(tree), encoding)
+    selector = ",".join([_SELECTOR, *(rare for mark, rare in _RARE.items() if mark in lowered)])
+    yield from resolved(base, _references(tree, selector), encoding)
+    if nesting < _MAX_NESTED_SRCDOC and b"srcdoc" in lowered:
+        for frame in tree.css("iframe[srcdoc]"):
+            yield from fragment_links(base, frame.attrs.get("srcdoc") or "", encoding, nesting + 1)
+
+
+def is_empty_without_scripts(body: bytes) -> bool:
+    if b"<script" not in body.lower():
+        return False
+    tree = LexborHTMLParser(body.decode("latin-1"))
+    tree.strip_tags(["script", "noscript", "style", "template"], recursive=True)
+    if not tree.body or tree.css_first("iframe[src],object,embed,video,img[src],a[href]"):
+        return False
+    return len("".join(tree.body.text().split())) < _LITTLE_TEXT
+
+
+def hop_of_link(attributes: Mapping[str, str | None]) -> Hop | None:
+    """What a <link> or a `Link` header leads to, if it is a document."""
+    rels = set((attributes.get("rel") or "").lower().split())
+    if rels & _NOT_DOCUMENT_RELS:
+        return None
+    if "alternate" in rels and (attributes.get("type") or "").lower().startswith(_FEED_TYPES):
+        return Hop.FEED
+    return Hop.EMBED if rels & _EMBEDDING_RELS else Hop.LINK
 
 
 def srcset_urls(value: str) -> list[tuple[int, int]]:
@@ -70,17 +97,22 @@ def refresh_url(value: str) -> str:
     return (match[1] or match[2] or match[3] or "").strip() if match else ""
 
 
-def _references(tree: LexborHTMLParser) -> Iterator[Reference]:
+def _references(tree: LexborHTMLParser, selector: str) -> Iterator[Reference]:
     # Embeds come first, so that a harvest which is cut short has whole pages.
-    for element in tree.css(_SELECTOR):
+    for element in tree.css(selector):
         tag, attributes = element.tag, element.attributes
+        if tag == "script" and "src" not in attributes:
+            yield from guesses(element.text())
         css = element.text() if tag == "style" else attributes.get("style")
         if css and ("(" in css or "@" in css):
             yield from ((url, Hop.EMBED) for _, _, url in css_urls(css) if url[:1] != "#")
         yield from ((url, hop) for url, hop in _of_element(tag, attributes) if url.strip()[:1] not in "#")
     for element in tree.css("a[href],area[href]"):
         if href := (element.attrs.get("href") or "").partition("#")[0]:
-            yield href, Hop.LINK
+            if href.startswith("javascript:"):
+                yield from guesses(href)
+            else:
+                yield href, Hop.LINK
 
 
 def _of_element(tag: str | None, attributes: Mapping[str, str | None]) -> Iterator[Reference]:
@@ -92,8 +124,9 @@ def _of_element(tag: str | None, attributes: Mapping[str, str | None]) -> Iterat
         elif name in _EMBEDS or (tag, name) in _EMBEDS_BY_TAG:
             yield value, Hop.EMBED
         elif (tag, name) == ("link", "href"):
-            rels = set((attributes.get("rel") or "").lower().split())
-            if not rels & _NOT_DOCUMENT_RELS:
-                yield value, Hop.EMBED if rels & _EMBEDDING_RELS else Hop.LINK
+            if hop := hop_of_link(attributes):
+                yield value, hop
+        elif name.startswith("on"):
+            yield from guesses(value)
         elif (tag, name, value.lower()) == ("meta", "http-equiv", "refresh"):
             yield refresh_url(attributes.get("content") or ""), Hop.REDIRECT

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from formats import urls
 
@@ -14,6 +14,20 @@ class Hop(StrEnum):
     # Something a page needs in order to display.
     EMBED = "embed"
     REDIRECT = "redirect"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    # Nobody said that these exist: a string in a script, or the usual place of a sitemap.
+    GUESSED_LINK = "guessed-link"
+    GUESSED_EMBED = "guessed-embed"
+    GUESSED_SITEMAP = "guessed-sitemap"
+
+
+# A URL as a document spells it.
+Reference = tuple[str, Hop]
+
+
+class Unreadable(Exception):
+    """Says why a document's links cannot be read."""
 
 
 class Link(NamedTuple):
@@ -27,6 +41,10 @@ class Document:
     body: bytes
     # The header, for its charset.
     content_type: str = ""
+    # The document that referred to it.
+    via: str = ""
+    # All of it, where `body` is only its beginning.
+    file: IO[bytes] | None = None
 
 
 def resolved(base: str, references: Iterable[tuple[str, Hop]], encoding: str) -> Iterator[Link]:

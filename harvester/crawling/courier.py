@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.utils.translation import gettext as _
 
 from deposit.models import Credential
 from formats import urls
+from formats.links import Hop, Link
 from harvester.causes import Cause, Missed
 from harvester.crawling import recording, revisits, robots
 from harvester.crawling.database import Database
@@ -20,6 +21,9 @@ from harvester.fetching.client import Client, Exchange, Request
 from harvester.fetching.session import Key, Session
 from harvester.models import Harvest, RobotsFile
 from harvester.policy import pace
+
+if TYPE_CHECKING:
+    from harvester.browser.chromium import Chromium
 
 T = TypeVar("T")
 
@@ -33,6 +37,8 @@ class Shared:
     processors: Executor
     # Bounds the sockets and the memory of downloads.
     downloads: asyncio.Semaphore
+    # Made by the first harvest that needs it.
+    chromium: "Chromium | None" = None
 
 
 class Courier:
@@ -78,6 +84,12 @@ class Courier:
         scope = self._journal.scope
         agreed, crawl_delay = scope.is_publishers(urls.host(url)), self._robots.crawl_delay(urls.origin(url))
         return pace.pace_for(scope.rules, agreed=agreed, crawl_delay=crawl_delay)
+
+    def sitemaps(self, url: str) -> list[Link]:
+        """Those that the site's robots.txt names, and the usual place for one."""
+        origin = urls.origin(url)
+        named = [Link(sitemap, Hop.SITEMAP) for sitemap in self._robots.sitemaps(origin)]
+        return [*named, Link(f"{origin}/sitemap.xml", Hop.GUESSED_SITEMAP)]
 
     def try_again(self) -> None:
         """A round of retries begins, so what failed for a whole origin gets another chance."""

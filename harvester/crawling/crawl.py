@@ -62,6 +62,7 @@ class Crawl:
             waker.cancel()
             await self._lanes.stop()
             await self._courier.close()
+            await self._visitor.close()
             self._journal.segments.close()
         await self._save()
         if self._lanes.error:
@@ -117,6 +118,8 @@ class Crawl:
         # Not on the loop: the journal stays locked while a large file is compressed.
         batch = await asyncio.to_thread(self._journal.drain)
         self._command, rules = await self._database(progress.save, self._lease, batch, self._session)
+        if self._journal.unsaved:
+            await asyncio.to_thread(self._journal.saved, batch)
         if rules != self._journal.scope.rules:
             await asyncio.to_thread(self._journal.obey, rules)
         self._lanes.out.difference_update(outcome.errand.id for outcome in batch.outcomes)

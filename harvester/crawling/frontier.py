@@ -11,9 +11,13 @@ from django.db.models.functions import Now
 
 from deposit.models import Element
 from formats import urls
+from formats.links import Hop
 from harvester.causes import Cause
 from harvester.models import Target
-from harvester.policy.scope import PATCH, Lead
+from harvester.policy.scope import GUESSES, PATCH, Lead
+
+# A real link to the same URL takes the place of these.
+_WEAK = (Hop.GUESSED_LINK, Hop.GUESSED_EMBED)
 
 
 class Offer(NamedTuple):
@@ -83,7 +87,9 @@ def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
         WHERE excluded.state = 'waiting' AND CASE known.state
             WHEN 'left-out' THEN known.attempts = 0
             WHEN 'failed' THEN false
-            ELSE excluded.depth < known.depth END
+            WHEN 'dismissed' THEN excluded.hop IN ('link', 'embed', 'redirect', 'feed', 'seed', 'patch')
+            ELSE (excluded.hop IN ('guessed-link', 'guessed-embed'), excluded.depth)
+                < (known.hop IN ('guessed-link', 'guessed-embed'), known.depth) END
         """,
         rows,
         harvest_id,
@@ -92,20 +98,31 @@ def add(harvest_id: UUID, offers: Iterable[Offer]) -> None:
 
 def settle(outcomes: Iterable[Outcome]) -> None:
     rows = [
-        (o.errand.id, o.errand.lead.depth, str(o.state), o.status, str(o.cause), o.detail, o.retry_in)
+        (
+            o.errand.id,
+            str(o.errand.lead.hop),
+            o.errand.lead.depth,
+            str(o.state),
+            o.status,
+            str(o.cause),
+            o.detail,
+            o.retry_in,
+        )
         for o in outcomes
     ]
     _execute(
         """
         UPDATE harvester_target AS target SET
-            -- It came nearer a seed while it was being visited, and so did its links.
-            state = CASE WHEN visit.state = 'done' AND target.depth < visit.depth
+            -- While it was being visited, it came nearer a seed or ceased to be a guess.
+            state = CASE WHEN visit.state IN ('done', 'dismissed')
+                    AND (target.depth < visit.depth OR target.hop <> visit.hop)
                 THEN 'waiting' ELSE visit.state END,
             attempts = attempts + (target.status IS NULL)::int,
             status = visit.status, cause = visit.cause, detail = visit.detail,
             retry_at = now() + make_interval(secs => visit.retry_in)
-        FROM unnest(%s::bigint[], %s::int[], %s::text[], %s::int[], %s::text[], %s::text[], %s::float[])
-            AS visit (id, depth, state, status, cause, detail, retry_in)
+        FROM unnest(
+            %s::bigint[], %s::text[], %s::int[], %s::text[], %s::int[], %s::text[], %s::text[], %s::float[]
+        ) AS visit (id, hop, depth, state, status, cause, detail, retry_in)
         WHERE target.id = visit.id
         """,
         rows,
@@ -168,7 +185,22 @@ def insist(harvest_id: UUID, leads: Collection[Lead]) -> int:
 
 def reopen_missed(harvest_id: UUID) -> int:
     missed = Q(state=Target.State.FAILED) | Q(cause__in=[Cause.LIMIT, Cause.STOPPED])
-    return _reopen(Target.objects.filter(missed, harvest=harvest_id))
+    untried = Q(state=Target.State.DISMISSED, attempts=0)
+    return _reopen(Target.objects.filter(missed | untried, harvest=harvest_id))
+
+
+def note_held(harvest_id: UUID) -> None:
+    """Give their status to the open targets that a browser has fetched meanwhile."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            UPDATE harvester_target AS target SET status = element.status, state = 'done', cause = ''
+            FROM deposit_element AS element
+            WHERE target.harvest_id = %(id)s AND element.item_id = %(id)s AND element.url = target.url
+                AND target.status IS NULL AND NOT target.again
+            """,
+            {"id": harvest_id},
+        )
 
 
 def abandon(harvest_id: UUID, cause: Cause) -> None:
@@ -177,6 +209,7 @@ def abandon(harvest_id: UUID, cause: Cause) -> None:
     targets.filter(state=Target.State.RETRY).update(state=Target.State.FAILED)
     waiting = targets.filter(state=Target.State.WAITING)
     waiting.filter(status__isnull=False).update(state=Target.State.DONE)
+    waiting.filter(hop__in=GUESSES).update(state=Target.State.DISMISSED)
     waiting.update(state=Target.State.LEFT_OUT, cause=cause)
 
 
@@ -190,8 +223,8 @@ def _reopen(targets: QuerySet[Target], **changes: object) -> int:
     )
 
 
-def _rank(offer: Offer) -> tuple[bool, int]:
-    return offer.refusal is not None, offer.lead.depth
+def _rank(offer: Offer) -> tuple[bool, bool, int]:
+    return offer.refusal is not None, offer.lead.hop in _WEAK, offer.lead.depth
 
 
 def _ints(numbers: Iterable[int]) -> str:

@@ -15,7 +15,7 @@ from deposit.temporary.segments import Segments
 from formats.links import Hop, Link
 from harvester.crawling.frontier import Offer, Outcome
 from harvester.models import RobotsFile
-from harvester.policy.scope import SEED, Lead, Scope
+from harvester.policy.scope import GUESSES, SEED, STEPS, Lead, Scope
 
 # URLs remembered as offered. Forgetting one only costs the database a duplicate to ignore.
 REMEMBERED = 100_000
@@ -57,6 +57,8 @@ class Journal:
         self._batch = Batch()
         self._lock = threading.Lock()
         self._offered: dict[int, int] = {}
+        # With a browser, the elements that the database does not have yet, by URL.
+        self.unsaved: dict[str, dict[str, Any]] = {}
 
     def add(self, entry: Entry) -> list[str]:
         """Gives the URLs that are new to the frontier."""
@@ -66,6 +68,8 @@ class Journal:
                 warc, offset, length = self.segments.append(*entry.records)
                 if entry.element:
                     batch.elements.append({**entry.element, "warc": warc, "offset": offset, "length": length})
+                    if self.scope.rules.browser:
+                        self.unsaved[entry.element["url"]] = batch.elements[-1]
                     self.files += 1
                     self.size += entry.element["size"]
                     if _may_be_known(entry):
@@ -79,6 +83,16 @@ class Journal:
                 return []
             batch.outcomes.append(entry.outcome)
             return self._follow(entry.outcome.errand.lead, entry.links)
+
+    def offer(self, parent: Lead, links: Sequence[Link]) -> None:
+        with self._lock:
+            self._follow(parent, links)
+
+    def saved(self, batch: Batch) -> None:
+        with self._lock:
+            for element in batch.elements:
+                if self.unsaved.get(element["url"]) is element:
+                    del self.unsaved[element["url"]]
 
     def obey(self, rules: Rules) -> None:
         with self._lock:
@@ -95,14 +109,16 @@ class Journal:
             self._offered.clear()
         if parent.hop == SEED:
             self._widen(parent, [url for url, hop in links if hop == Hop.REDIRECT])
-        accepted = []
-        for url, hop in links:
-            depth, key = parent.depth + (hop == Hop.LINK), hash((url, hop))
+        accepted, further = [], parent.next_depth
+        for url, hop in self.scope.worth_judging(parent, links):
+            depth, key = further if hop in STEPS else parent.depth, hash((url, hop))
             if depth < self._offered.get(key, depth + 1):
                 self._offered[key] = depth
                 lead = parent.to(url, hop)
                 refusal = self.scope.refusal(lead)
-                self._batch.offers.append(Offer(lead, refusal))
+                # A string that only looks like a URL was not left out of anything.
+                if not refusal or lead.hop not in GUESSES:
+                    self._batch.offers.append(Offer(lead, refusal))
                 if not refusal:
                     accepted.append(url)
         return accepted

@@ -62,7 +62,7 @@ def resume(lease: Lease) -> Resumed | None:
 @transaction.atomic
 def save(lease: Lease, batch: Batch, session: Session) -> Orders:
     item_id = lease.subject
-    lease.check(progress=bool(batch.outcomes))
+    lease.check(progress=bool(batch.outcomes or batch.elements))
     segments.commit(item_id, batch.warc_sizes)
     if batch.superseded:
         _drop_superseded(lease, batch)

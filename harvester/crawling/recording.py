@@ -1,28 +1,25 @@
-"""Turning a response into WARC records, an element and links. This runs off the event loop."""
+"""Turning a response into WARC records and an element. This runs off the event loop."""
 
 import hashlib
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
-from django.utils.translation import gettext as _
+from django.conf import settings
 
 from deposit.captures import open_capture
-from deposit.models import Element, Finding
+from deposit.models import Element
 from deposit.registry.rules import Rules
-from formats import links, media, urls
+from formats import links, media
 from formats.http import Head
-from formats.links import Hop, Link
-from formats.links.html import refresh_url
-from formats.warc import writing
+from formats.links.xml import MAX_SITEMAP_BYTES
+from formats.warc import Capture, writing
 from harvester.causes import Cause, Missed
 from harvester.crawling import revisits
 from harvester.crawling.journal import Entry
 from harvester.fetching.client import Exchange
 from harvester.fetching.redaction import redacted
-
-logger = logging.getLogger(__name__)
 
 # A parsed page takes about ten times its size in memory.
 MAX_PARSED = 16 << 20
@@ -39,15 +36,17 @@ class Content:
     sha256: str
     # The beginning of the file, if it can have links.
     start: bytes = b""
+    # All of a PDF that is too large for that. Close it.
+    file: IO[bytes] | None = None
 
 
-def received(exchange: Exchange, rules: Rules) -> Content:
+def received(exchange: Exchange, rules: Rules, *, sitemap: bool = False) -> Content:
     wire_size = exchange.body.seek(0, 2)
     content_type = exchange.head.header("Content-Type")
     sha256, size, start, mime = hashlib.sha256(), 0, [], ""
     for chunk in filter(None, exchange.capture().content()):
         mime = mime or media.identify(chunk, content_type, exchange.url)
-        if size < MAX_PARSED and links.finder(mime):
+        if size < _parsed(mime, sitemap):
             start.append(chunk)
         sha256.update(chunk)
         size += len(chunk)
@@ -55,21 +54,29 @@ def received(exchange: Exchange, rules: Rules) -> Content:
             raise Missed(Cause.BOMB, f"{wire_size} bytes expand to over {size}")
         if size > rules.max_file_bytes:
             raise Missed(Cause.TOO_LARGE, f"over {rules.max_file_bytes} bytes")
-    return Content(
-        exchange.head, mime or media.declared(content_type), size, sha256.hexdigest(), b"".join(start)
-    )
+    content = Content(exchange.head, mime or media.declared(content_type), size, sha256.hexdigest())
+    if mime == media.PDF and size > MAX_PARSED:
+        content.file = _spooled(exchange.capture())
+    else:
+        content.start = b"".join(start)
+    return content
 
 
-def stored(element: Element) -> Content:
+def stored(element: Element, *, sitemap: bool = False) -> Content:
     """Call it in a database thread."""
-    if element.status == 200 and not links.finder(element.mime):
+    if element.status == 200 and not _parsed(element.mime, sitemap):
         return Content(Head(200, "", []), element.mime, element.size, element.sha256)
     with open_capture(element) as capture:
-        return Content(capture, element.mime, element.size, element.sha256, capture.read(MAX_PARSED))
+        content = Content(capture, element.mime, element.size, element.sha256)
+        if element.mime == media.PDF and element.size > MAX_PARSED:
+            content.file = _spooled(capture)
+        elif limit := _parsed(element.mime, sitemap):
+            content.start = capture.read(limit)
+        return content
 
 
-def record(exchange: Exchange, content: Content, earlier: Element | None) -> Entry:
-    """For a 304, `content` is that of `earlier`."""
+def record(exchange: Exchange, content: Content, earlier: Element | None, sent: bytes = b"") -> Entry:
+    """For a 304, `content` is that of `earlier`. `sent` is the body of a POST."""
     element, head = _element(exchange, content), redacted(exchange.raw_head)
     not_modified = earlier is not None and content.head is not exchange.head
     if earlier and (not_modified or revisits.is_same(earlier, content.sha256, exchange.head)):
@@ -81,32 +88,22 @@ def record(exchange: Exchange, content: Content, earlier: Element | None) -> Ent
     else:
         answer = writing.response(exchange.url, exchange.at, head, exchange.body, exchange.address)
         element["payload_digest"] = answer.fields["WARC-Payload-Digest"]
-    request = writing.request(answer, redacted(exchange.request))
-    entry = with_links(exchange.url, content)
-    entry.records, entry.element = [_prepared(answer), _prepared(request)], element
-    return entry
+    request = writing.request(answer, redacted(exchange.request) + sent)
+    return Entry(records=[_prepared(answer), _prepared(request)], element=element)
 
 
-def with_links(url: str, content: Content) -> Entry:
-    head, found = content.head, []
-    entry = Entry(links=found)
-    refresh = refresh_url(head.header("Refresh"))
-    if target := head.location(url) or (refresh and urls.resolve(url, refresh)):
-        found.append(Link(target, Hop.REDIRECT))
-    finder = links.finder(content.mime)
-    # An error page's links are the site's furniture, and relative ones lead to more error pages.
-    if not finder or head.status >= 300:
-        return entry
-    try:
-        found += finder(links.Document(url, content.start, head.header("Content-Type")))
-    except Exception as error:
-        logger.exception("No links from %s", url)
-        message = _("This file was captured, but its links could not be read: %s") % type(error).__name__
-        entry.findings = [Finding(code="links-unread", message=message, url=url)]
-    if content.size > len(content.start):
-        message = _("This file was captured whole, but only its first %d MB were searched for links.")
-        entry.findings = [Finding(code="links-unread", message=message % (MAX_PARSED >> 20), url=url)]
-    return entry
+def _parsed(mime: str, sitemap: bool) -> int:
+    """How much of a file is searched for links."""
+    if sitemap and mime not in media.PAGES:
+        return MAX_SITEMAP_BYTES
+    return MAX_PARSED if links.finder(mime) else 0
+
+
+def _spooled(capture: Capture) -> IO[bytes]:
+    # Not the system's temporary folder, which may be memory.
+    file = TemporaryFile(dir=settings.TOMBO_HOME)  # noqa: SIM115
+    file.writelines(capture.content())
+    return file
 
 
 def _element(exchange: Exchange, content: Content) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -18,6 +19,7 @@ from harvester.models import RobotsFile
 MAX_REDIRECTS = 5
 LIFETIME = timedelta(days=1)
 MAX_BYTES = 512 << 10
+MAX_SITEMAPS = 1000
 
 
 class Answer(NamedTuple):
@@ -52,6 +54,11 @@ class Robots:
     def crawl_delay(self, origin: str) -> float:
         parsed = self._parsed.get(origin)
         return (parsed[0].crawl_delay(PRODUCT) or 0) if parsed else 0
+
+    def sitemaps(self, origin: str) -> list[str]:
+        parsed = self._parsed.get(origin)
+        named = islice(parsed[0].sitemaps, MAX_SITEMAPS) if parsed else ()
+        return [url for name in named if (url := urls.resolve(f"{origin}/", name))]
 
     def try_again(self) -> None:
         self._unreachable.clear()

@@ -2,20 +2,26 @@
 
 import logging
 from functools import partial
+from typing import TYPE_CHECKING
 
-from deposit.models import Element
+from deposit.models import Element, Finding
 from formats import media, urls
 from formats.http import Head
+from formats.links import Hop, Link
 from harvester.causes import LEFT_OUT, Cause, Missed
-from harvester.crawling import recording, revisits
+from harvester.crawling import discovery, recording, revisits
 from harvester.crawling.courier import Courier, busy
 from harvester.crawling.frontier import Errand, Outcome
+from harvester.crawling.holdings import Holdings
 from harvester.crawling.journal import Entry, Journal
 from harvester.crawling.recording import Content
 from harvester.fetching.client import Exchange, Request
 from harvester.models import Harvest, Target
 from harvester.policy import pace
-from harvester.policy.scope import Lead
+from harvester.policy.scope import GUESSES, PATCH, SEED, SITEMAPS, Lead
+
+if TYPE_CHECKING:
+    from harvester.browser.capture import BrowserCapture
 
 logger = logging.getLogger(__name__)
 
@@ -24,18 +30,52 @@ class Visitor:
     def __init__(self, harvest: Harvest, journal: Journal, courier: Courier) -> None:
         self._harvest, self._journal, self.courier = harvest, journal, courier
         self._database = courier.shared.database
+        self._holdings = Holdings(harvest.item, journal)
+        self._browser: BrowserCapture | None = None
+        self._suggested_browser = False
+        if journal.scope.rules.browser:
+            # A plain harvest is spared the time and the memory that Playwright takes.
+            from harvester.browser import capture
+
+            self._browser = capture.BrowserCapture(harvest, journal, courier, self._holdings)
 
     async def visit(self, errand: Errand) -> list[str]:
         """Gives the URLs that it added to the frontier."""
         try:
             if errand.status is not None:
-                return await self._database(self._reread, errand)
-            if self._journal.scope.excludes(errand.lead):
-                raise Missed(Cause.EXCLUDED)
-            await self.courier.clear(errand.lead.url)
-            return await self._capture(errand)
+                return await self._return_to(errand)
+            if not self._browser:
+                return await self._fetch(errand)
+            async with self._holdings.lock(errand.lead.url):
+                if errand.again or not await self._database(self._holdings.element, errand.lead.url):
+                    return await self._fetch(errand)
+            return await self._return_to(errand)
         except Missed as missed:
+            if self._browser and errand.lead.hop not in GUESSES:
+                self._holdings.failed.add(errand.lead.url)
             return await self.courier.process(self._journal.add, Entry(self._outcome(errand, missed)))
+
+    async def close(self) -> None:
+        if self._browser:
+            await self._browser.close()
+
+    async def _fetch(self, errand: Errand) -> list[str]:
+        if self._journal.scope.excludes(errand.lead):
+            raise Missed(Cause.EXCLUDED)
+        await self.courier.clear(errand.lead.url)
+        return await self._capture(errand)
+
+    async def _return_to(self, errand: Errand) -> list[str]:
+        """The item holds it. Read its links again, and render it if it is a page."""
+        content = await self._database(self._stored, errand.lead)
+        entry = Entry(Outcome(errand, Target.State.DONE, content.head.status))
+        links, findings = await self.courier.process(self._discover, errand.lead, content)
+        # What there is to say of it was said at its first visit.
+        entry.links, entry.findings = links, findings if errand.status is None else []
+        if self._browser and self._is_to_render(errand.lead, content):
+            rendered = await self._browser.render(errand.lead)
+            entry.links, entry.findings = [*links, *rendered.links], [*entry.findings, *rendered.findings]
+        return await self.courier.process(self._journal.add, entry)
 
     async def _capture(self, errand: Errand) -> list[str]:
         lead, rules = errand.lead, self._journal.scope.rules
@@ -48,7 +88,9 @@ class Visitor:
         unchanged = None
         if errand.earlier and conditions and exchange.head.status == 304:
             try:
-                unchanged = await self._database(recording.stored, errand.earlier)
+                unchanged = await self._database(
+                    recording.stored, errand.earlier, sitemap=lead.hop in SITEMAPS
+                )
             except OSError:
                 logger.exception("The deposited copy of %s cannot be read, so it is fetched again", lead.url)
                 return await self._capture(errand._replace(earlier=None))
@@ -56,7 +98,7 @@ class Visitor:
 
     def _vet(self, lead: Lead, head: Head) -> None:
         declared = media.declared(head.header("Content-Type"))
-        if head.status == 200 and declared not in ("", media.UNKNOWN, "text/plain"):
+        if head.status == 200 and declared not in media.VAGUE:
             self._require_type(lead, declared)
 
     def _require_type(self, lead: Lead, media_type: str) -> None:
@@ -66,12 +108,16 @@ class Visitor:
     def _record(self, errand: Errand, exchange: Exchange, unchanged: Content | None) -> list[str]:
         lead, rules = errand.lead, self._journal.scope.rules
         with exchange.body:
-            content = unchanged or recording.received(exchange, rules)
+            content = unchanged or recording.received(exchange, rules, sitemap=lead.hop in SITEMAPS)
+            listed = discovery.listed(lead, content) if lead.hop in SITEMAPS else None
+            if discovery.is_absent(lead, content, listed):
+                return self._journal.add(Entry(Outcome(errand, Target.State.DISMISSED), links=listed or ()))
             if content.head.status == 200:
                 self._require_type(lead, content.mime)
             if content.size > rules.max_file_bytes:
                 raise Missed(Cause.TOO_LARGE, f"{content.size} bytes")
             entry = recording.record(exchange, content, errand.earlier)
+            entry.links, entry.findings = (listed, []) if listed else self._discover(lead, content)
             status = content.head.status
             entry.outcome = Outcome(errand, Target.State.DONE, status)
             if pace.is_busy(status):
@@ -80,16 +126,38 @@ class Visitor:
             back = exchange.head.location(lead.url)
             if back and back in (lead.url, lead.via) and self.courier.client.session.cookies(back):
                 entry.ask_again = back
-            return self._journal.add(entry)
+            if not (self._browser and self._is_to_render(lead, content)):
+                return self._journal.add(entry)
+            # It stays in the frontier until it is rendered, so that no crash can come between the two.
+            entry.outcome = Outcome(errand, Target.State.WAITING, status)
+            return [lead.url, *self._journal.add(entry)]
 
-    def _reread(self, errand: Errand) -> list[str]:
-        url = errand.lead.url
-        element = self._harvest.item.elements.filter(key=Element.key_of(url), url=url).latest("pk")
-        entry = recording.with_links(url, recording.stored(element))
-        entry.outcome, entry.findings = Outcome(errand, Target.State.DONE, errand.status), ()
-        return self._journal.add(entry)
+    def _stored(self, lead: Lead) -> Content:
+        if not (element := self._holdings.element(lead.url)):
+            raise Element.DoesNotExist(lead.url)
+        return recording.stored(element, sitemap=lead.hop in SITEMAPS)
+
+    def _discover(self, lead: Lead, content: Content) -> tuple[list[Link], list[Finding]]:
+        if lead.hop in SITEMAPS and (listed := discovery.listed(lead, content)):
+            return listed, []
+        rules = self._journal.scope.rules
+        links, findings = discovery.discover(lead, content, browser=rules.browser or self._suggested_browser)
+        if findings and findings[-1].code == "needs-browser":
+            self._suggested_browser = True
+        if rules.browser:
+            # Let the page ask for its data first, with its own headers.
+            links = [link for link in links if link.hop != Hop.GUESSED_LINK and not _is_guessed_data(link)]
+        if lead.hop == SEED and content.head.status < 300 and rules.sitemaps and rules.depth:
+            links = [*self.courier.sitemaps(lead.url), *links]
+        return links, findings
+
+    def _is_to_render(self, lead: Lead, content: Content) -> bool:
+        is_page = content.head.status == 200 and content.mime in media.PAGES
+        return is_page and (lead.hop in (SEED, PATCH) or self._journal.scope.contains(lead.url))
 
     def _outcome(self, errand: Errand, missed: Missed) -> Outcome:
+        if errand.lead.hop in GUESSES:
+            return Outcome(errand, Target.State.DISMISSED)
         if missed.transient and self._may_retry(errand, missed.cause):
             wait = max(pace.back_off(errand.attempts + 1), missed.wait)
             return Outcome(errand, Target.State.RETRY, None, missed.cause, missed.detail, wait)
@@ -102,6 +170,10 @@ class Visitor:
             unanswered = cause == Cause.NO_CONNECTION and not self._journal.files
             retries = pace.usual_retries(attended=self._harvest.attended, unanswered=unanswered)
         return errand.attempts < retries
+
+
+def _is_guessed_data(link: Link) -> bool:
+    return link.hop == Hop.GUESSED_EMBED and ".json" in link.url
 
 
 def _referer(lead: Lead) -> str:

@@ -1,12 +1,12 @@
 """Which URLs belong to a publication. Pure: each refusal is the reason that the report gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from deposit.registry.rules import Reach, Rules
-from formats import urls
-from formats.links import Hop
+from formats import media, urls
+from formats.links import Hop, Link
 from harvester.causes import Cause
 from harvester.policy import traps
 from harvester.policy.patterns import Patterns, has_type
@@ -16,7 +16,16 @@ SEED = "seed"
 PATCH = "patch"
 # As many redirects as browsers follow.
 MAX_HOPS = 20
-_PAGES = ("text/html", "application/xhtml+xml")
+EMBEDS = frozenset({Hop.EMBED, Hop.GUESSED_EMBED})
+SITEMAPS = frozenset({Hop.SITEMAP, Hop.GUESSED_SITEMAP})
+GUESSES = frozenset({Hop.GUESSED_LINK, Hop.GUESSED_EMBED, Hop.GUESSED_SITEMAP})
+_LINKS = frozenset({Hop.LINK, Hop.GUESSED_LINK, Hop.FEED})
+# The hops that lead further from a seed.
+STEPS = _LINKS | SITEMAPS
+# Where a seed redirects is a seed too, and where an image does is still an image.
+_KEPT_BY_REDIRECTS = EMBEDS | SITEMAPS | GUESSES | {SEED, PATCH}
+# A script that was guessed may name images, but such a chain has to end.
+_MAX_GUESSED_HOPS = 4
 
 
 class Lead(NamedTuple):
@@ -28,11 +37,15 @@ class Lead(NamedTuple):
     depth: int = 0
     hops: int = 0
 
+    @property
+    def next_depth(self) -> int:
+        """What a sitemap lists is as near a seed as the sitemap is."""
+        return self.depth + (self.hop not in SITEMAPS)
+
     def to(self, url: str, hop: Hop) -> "Lead":
-        if hop == Hop.LINK:
-            return Lead(url, hop, self.url, self.depth + 1, 0)
-        # Where a seed redirects is a seed too, and where an image does is still an image.
-        role = self.hop if hop == Hop.REDIRECT and self.hop in (SEED, PATCH, Hop.EMBED) else hop
+        if hop in STEPS:
+            return Lead(url, hop, self.url, self.next_depth, self.hops + 1 if hop in SITEMAPS else 0)
+        role = self.hop if hop == Hop.REDIRECT and self.hop in _KEPT_BY_REDIRECTS else hop
         return Lead(url, role, self.url, self.depth, self.hops + 1)
 
 
@@ -73,6 +86,16 @@ class Scope:
     def excludes(self, lead: Lead) -> bool:
         return lead.hop not in (SEED, PATCH) and self._exclude.match(lead.url)
 
+    def worth_judging(self, parent: Lead, links: Sequence[Link]) -> Sequence[Link]:
+        """The links of a file, less those that the way we came to it makes doubtful."""
+        if parent.hop in GUESSES:
+            wanted = Hop.GUESSED_EMBED if parent.hops < _MAX_GUESSED_HOPS else None
+            return [link for link in links if link.hop not in GUESSES or link.hop == wanted]
+        # A feed of the whole site also has the enclosures of other publications.
+        if parent.hop == Hop.FEED and not self.contains(parent.url):
+            return [Link(url, Hop.LINK if hop == Hop.EMBED else hop) for url, hop in links]
+        return links
+
     def refusal(self, lead: Lead) -> Cause | None:
         if len(lead.url) > urls.MAX_LENGTH:
             return Cause.URL_TOO_LONG
@@ -83,20 +106,24 @@ class Scope:
         if lead.hop in (SEED, PATCH):
             return None
         # A page needs its images and style sheets, wherever they are and however deep it is.
-        is_link = lead.hop == Hop.LINK
-        if is_link and not self.contains(lead.url):
+        is_link = lead.hop in _LINKS
+        if is_link and not self.contains(lead.url) and not self._is_own_feed(lead):
             return Cause.OUT_OF_SCOPE
         return self._trap(lead) or (Cause.TOO_DEEP if is_link and lead.depth > self.rules.depth else None)
 
     def wants(self, lead: Lead, media_type: str) -> bool:
-        if lead.hop in (SEED, PATCH):
+        if lead.hop in (SEED, PATCH, Hop.FEED) or lead.hop in SITEMAPS:
             return True
         if has_type(media_type, self.rules.skip_types):
             return False
         # Without the pages and their parts, no wanted file could be found or shown.
-        if not self.rules.only_types or lead.hop == Hop.EMBED or media_type in _PAGES:
+        if not self.rules.only_types or lead.hop in EMBEDS or media_type in media.PAGES:
             return True
         return has_type(media_type, self.rules.only_types)
+
+    def _is_own_feed(self, lead: Lead) -> bool:
+        """A publication in a folder often has its feed at the root of the site."""
+        return lead.hop == Hop.FEED and _split(lead.url)[0] in self._folders and self.contains(lead.via)
 
     def _is_whole_host(self, host: str) -> bool:
         return urls.without_www(host) in self._hosts or f".{host}".endswith(self._domains)
@@ -106,7 +133,7 @@ class Scope:
             return None
         if traps.repeats(lead.url):
             return Cause.REPEATING
-        if lead.hop == Hop.LINK and traps.is_calendar_step(lead.url, lead.via):
+        if lead.hop in _LINKS and traps.is_calendar_step(lead.url, lead.via):
             too_deep = lead.depth > min(self.rules.depth, traps.MAX_CALENDAR_DEPTH)
             if too_deep or traps.is_far_ahead(lead.url, self.today):
                 return Cause.CALENDAR

@@ -22,3 +22,15 @@ def pdf(pages, title=""):
     size = len(objects) + 1
     trailer = f"trailer << /Size {size} /Root 1 0 R /Info 4 0 R >>\nstartxref\n{len(file)}\n%%EOF\n"
     return f"{file}xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode("latin-1")
+
+
+def linking_pdf(uri, padding=0):
+    """It has no cross-reference table, which readers rebuild."""
+    link = f"<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI ({uri}) >> >>"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Annots [{link}] >>",
+    ]
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    return f"%PDF-1.4\n{' ' * padding}\n{body}trailer << /Root 1 0 R >>\n%%EOF\n".encode()

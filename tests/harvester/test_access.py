@@ -160,6 +160,9 @@ def test_with_a_proxy_everything_goes_through_it_and_the_guard_still_holds(serve
         item = harvest(site.url, verify_tls=False)
         settings.TOMBO_PROXY = proxy.url
         assert "proxy refused (HTTP 407)" in harvest(site.url).reason
-    assert set(Proxy.asked) == {f"{site.url}/robots.txt", f"{site.url}/", f"127.0.0.1:{secure.port}"}
+    assert set(Proxy.asked) == {
+        *(site.url + path for path in ("/robots.txt", "/", "/sitemap.xml")),
+        f"127.0.0.1:{secure.port}",
+    }
     assert (captured(item, secure), causes(item)) == ({"/a.png"}, {f"{inner.url}/a.png": "private-network"})
     assert BASIC not in stored(item)

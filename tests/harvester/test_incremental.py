@@ -44,7 +44,7 @@ def test_an_unchanged_site_stores_no_payload_again_and_is_marked(serve):
     site = serve({"/robots.txt": "#", "/": conditional("<a href=a.html><a href=gone>"), "/a.html": "<p>A"})
     first = kept(harvest(site.url))
     second = harvest_again(first.publication)
-    assert site.requests[-3].headers["If-Modified-Since"] == LONG_AGO
+    assert site.requests[-4].headers["If-Modified-Since"] == LONG_AGO
     assert record_types(second) == dict.fromkeys(["robots.txt", "", "a.html", "gone"], "revisit")
     fields = ("url", "status", "mime", "size", "sha256")
     assert set(second.elements.values_list(*fields)) == set(first.elements.values_list(*fields))

@@ -23,7 +23,7 @@ def test_robots_txt_is_obeyed_by_the_group_that_names_us(serve):
     site = serve({"/robots.txt": redirect("/r.txt"), "/r.txt": robots, "*": ""})
     site.pages["/"] = "<a href=private/a></a><a href=private/ok></a><img src=private.png>"
     item = harvest(site.url)
-    assert site.paths == ["/robots.txt", "/r.txt", "/", "/private/ok"]
+    assert site.paths == ["/robots.txt", "/r.txt", "/", "/sitemap.xml", "/private/ok"]
     assert set(causes(item).values()) == {"robots"}
     assert item.findings.get().message == "2 URLs were not captured: Barred by robots.txt."
 
@@ -37,7 +37,7 @@ def test_by_default_a_host_gets_one_request_a_second_at_most(serve):
 def test_crawl_delay_holds_even_where_no_delay_was_agreed(serve):
     site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 0.3", "/": "<img src=a><img src=b>", "*": ""})
     harvest(site.url, delay=0, connections=4)
-    assert len(site.requests) == 4
+    assert len(site.requests) == 5
     assert min(pauses(site)) >= 0.3
 
 
@@ -51,7 +51,7 @@ def test_two_harvests_of_one_host_share_its_budget(serve):
     site = serve({"*": "<img src=a.png>"})
     publications = [publication_of(f"{site.url}/{name}/", delay=0.2) for name in "ab"]
     finish(*[collecting.start_harvest(publication, by="test") for publication in publications])
-    assert len(site.requests) == 6
+    assert len(site.requests) == 8
     assert min(pauses(site)) >= 0.2
 
 

@@ -1,0 +1,148 @@
+"""Sitemaps, RSS, Atom, and the style sheets of any XML.
+
+No XML parser reads these. Real feeds are often not well formed, and a reader that knows no declared
+entities cannot be made to expand one. The time is linear in the size.
+"""
+
+import gzip
+import html
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from formats import charsets, urls
+from formats.links.html import fragment_links
+from formats.links.link import Document, Hop, Link, Reference, resolved
+
+# The sitemap protocol allows 50 MiB and 50,000 pages, and each page may list images.
+MAX_SITEMAP_BYTES = 50 << 20
+MAX_URLS = 200_000
+_MAX_NESTING = 64
+
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<raw>.*?)(?:\]\]>|\Z)|<[!?][^<>]*+"
+    r"|<(?P<close>/?)(?P<name>[^\s<>/]++)(?P<attributes>[^<>]*+)>|(?P<text>[^<]++)",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+_CHARACTER = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_STYLE_SHEET = re.compile(r"<\?xml-stylesheet(\s[^<>]*+)")
+_LISTED = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.MULTILINE)
+_SITEMAPS = ("urlset", "sitemapindex")
+_FEEDS = ("rss", "feed", "rdf")
+_LOCATIONS = {"sitemap": Hop.SITEMAP, "url": Hop.LINK, "image": Hop.LINK}
+_MARKUP = ("description", "encoded", "content", "summary")
+
+
+class Node(NamedTuple):
+    # Without their prefixes.
+    name: str
+    parent: str
+    attributes: dict[str, str]
+    text: str
+    base: str
+
+
+def xml_links(document: Document) -> Iterator[Link]:
+    return _links(document.url, charsets.decode(document.body, document.content_type))
+
+
+def sitemap_links(document: Document) -> list[Link] | None:
+    """What a sitemap lists, be it XML, a feed or text, gzipped or not. None if this is no sitemap."""
+    text = charsets.decode(_gunzipped(document.body), document.content_type)
+    if text[:1000].lstrip().startswith("<"):
+        return list(_links(document.url, text)) if _root(text) in _SITEMAPS + _FEEDS else None
+    lines = islice(_LISTED.finditer(text), MAX_URLS)
+    return list(resolved(document.url, ((line[1], Hop.LINK) for line in lines), "utf-8")) or None
+
+
+def _links(url: str, text: str) -> Iterator[Link]:
+    sheets = (_attributes(match[1]).get("href") for match in _STYLE_SHEET.finditer(text, 0, 1 << 16))
+    yield from resolved(url, ((sheet, Hop.EMBED) for sheet in sheets if sheet and sheet[0] != "#"), "utf-8")
+    root = _root(text)
+    if root in _SITEMAPS + _FEEDS:
+        read = _of_sitemap if root in _SITEMAPS else _of_feed
+        yield from islice((link for node in _nodes(url, text) for link in read(node)), MAX_URLS)
+
+
+def _of_sitemap(node: Node) -> Iterator[Link]:
+    if node.name == "loc" and node.text and node.parent in _LOCATIONS:
+        yield from resolved(node.base, [(node.text, _LOCATIONS[node.parent])], "utf-8")
+    elif node.name == "link" and (translation := node.attributes.get("href")):
+        yield from resolved(node.base, [(translation, Hop.LINK)], "utf-8")
+
+
+def _of_feed(node: Node) -> Iterator[Link]:
+    yield from resolved(node.base, (found for found in _feed_references(node) if found[0]), "utf-8")
+    if node.name in _MARKUP and "<" in node.text:
+        yield from fragment_links(node.base, node.text)
+
+
+def _feed_references(node: Node) -> Iterator[Reference]:
+    name, attributes = node.name, node.attributes
+    if name in ("link", "a"):
+        hop = Hop.EMBED if attributes.get("rel") == "enclosure" else Hop.LINK
+        yield attributes.get("href") or (node.text if name == "link" else ""), hop
+    elif name == "guid" and attributes.get("ispermalink") != "false" and node.text.startswith("http"):
+        yield node.text, Hop.GUESSED_LINK
+    elif name in ("enclosure", "content", "thumbnail", "image", "img"):
+        yield attributes.get("url") or attributes.get("src") or attributes.get("href", ""), Hop.EMBED
+    elif name in ("icon", "logo") or (node.parent, name) == ("image", "url"):
+        yield node.text, Hop.EMBED
+
+
+def _nodes(url: str, text: str) -> Iterator[Node]:
+    """Each element, as it ends."""
+    stack: list[tuple[Node, list[str]]] = [(Node("", "", {}, "", url), [])]
+    for token in _TOKEN.finditer(text):
+        parent, pieces = stack[-1]
+        if not token["name"]:
+            if len(stack) > 2:
+                pieces.append(token["raw"] or _unescaped(token["text"] or ""))
+            continue
+        name = _local(token["name"])
+        if token["close"]:
+            while any(node.name == name for node, _ in stack[1:]):
+                node, pieces = stack.pop()
+                yield node._replace(text="".join(pieces).strip())
+                if node.name == name:
+                    break
+            continue
+        attributes, base = _attributes(token["attributes"]), parent.base
+        if "xml:base" in attributes:
+            base = (urls.resolve(base, attributes["xml:base"]) or base)[: urls.MAX_LENGTH]
+        node = Node(name, parent.name, attributes, "", base)
+        if token["attributes"].endswith("/") or len(stack) > _MAX_NESTING:
+            yield node
+        else:
+            stack.append((node, []))
+
+
+def _root(text: str) -> str:
+    return next((_local(token["name"]) for token in _TOKEN.finditer(text, 0, 1 << 16) if token["name"]), "")
+
+
+def _local(name: str) -> str:
+    return name.rpartition(":")[2].lower()
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return {name.lower(): _unescaped(double or single) for name, double, single in _ATTRIBUTE.findall(text)}
+
+
+def _unescaped(text: str) -> str:
+    return _CHARACTER.sub(lambda match: html.unescape(match[0]), text)
+
+
+def _gunzipped(body: bytes) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    plain = io.BytesIO()
+    with suppress(OSError, EOFError, zlib.error), gzip.open(io.BytesIO(body)) as file:
+        while plain.tell() < MAX_SITEMAP_BYTES and (chunk := file.read1(1 << 16)):
+            plain.write(chunk)
+    return plain.getvalue()

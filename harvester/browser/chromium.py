@@ -1,0 +1,134 @@
+"""A worker's Chromium. It has no network: whatever a page gets, it gets from us."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
+
+from harvester.fetching.client import user_agent
+
+MAX_PAGES = 3
+IDLE_SECONDS = 30
+CLOSING_SECONDS = 10
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_ARGUMENTS = [
+    # No name or address resolves, not even that of the proxy through which everything must go.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--proxy-server=http://nowhere.invalid:9",
+    "--proxy-bypass-list=<-loopback>",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    # A frame in a process of its own would ask the dead network instead of us.
+    "--disable-site-isolation-trials",
+    "--js-flags=--max-old-space-size=1024",
+    "--disable-gpu",
+]
+_NO_PEERS = "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection']) delete window[name]"
+# The rest of a worker's environment holds the library's secrets.
+_INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
+
+
+class Unavailable(Exception):
+    """Says why there is no browser."""
+
+
+class Chromium:
+    """Started by the first page, and closed when no page has come for a while or no harvest is left."""
+
+    def __init__(self) -> None:
+        self.users = 0
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+        self._places, self._lock = asyncio.Semaphore(MAX_PAGES), asyncio.Lock()
+        self._pages = 0
+        self._idling: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def page(self) -> AsyncIterator[Page]:
+        """A page that shares no cookies or storage with any other."""
+        async with self._places:
+            self._pages += 1
+            try:
+                # A launch that was cut short would leave a process that nobody closes.
+                browser = await asyncio.shield(self._started())
+                context = await browser.new_context(
+                    user_agent=user_agent(),
+                    service_workers="block",
+                    accept_downloads=False,
+                    viewport={"width": 1366, "height": 900},
+                )
+                try:
+                    await context.add_init_script(_NO_PEERS)
+                    yield await context.new_page()
+                finally:
+                    await _closing(context.close())
+            finally:
+                self._pages -= 1
+                if self._idling:
+                    self._idling.cancel()
+                self._idling = asyncio.create_task(self._close_later())
+
+    async def close_if_idle(self) -> None:
+        async with self._lock:
+            if not self._pages:
+                await self._close()
+
+    async def _close_later(self) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        await asyncio.shield(self.close_if_idle())
+
+    async def _close(self) -> None:
+        browser, playwright, self._browser, self._playwright = self._browser, self._playwright, None, None
+        if browser:
+            await _closing(browser.close())
+        if playwright:
+            await _closing(playwright.stop())
+
+    async def _started(self) -> Browser:
+        async with self._lock:
+            if not (self._browser and self._browser.is_connected()):
+                await self._close()
+                self._playwright = await async_playwright().start()
+                self._browser = await _launch(self._playwright)
+            return self._browser
+
+
+async def _launch(playwright: Playwright) -> Browser:
+    names = (
+        [settings.TOMBO_CHROMIUM]
+        if settings.TOMBO_CHROMIUM
+        else [*_NAMES, playwright.chromium.executable_path]
+    )
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        raise Unavailable(_("Chromium was not found. Install it, or give its path in TOMBO_CHROMIUM."))
+    try:
+        return await playwright.chromium.launch(
+            executable_path=path,
+            args=_ARGUMENTS,
+            # Chromium refuses to run its sandbox as root.
+            chromium_sandbox=os.geteuid() != 0,
+            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+            handle_sigint=False,
+            handle_sigterm=False,
+            timeout=60_000,
+        )
+    except Error as error:
+        if "sandboxing failed" in error.message or "No usable sandbox" in error.message:
+            raise Unavailable(
+                _("Chromium's sandbox needs user namespaces, which this machine denies.")
+            ) from error
+        details = {"path": path, "why": error.message.partition("\n")[0]}
+        raise Unavailable(_("%(path)s did not start (%(why)s).") % details) from error
+
+
+async def _closing(closed: Awaitable[None]) -> None:
+    # Playwright raises a bare Exception when its driver has died.
+    with suppress(Exception):
+        await asyncio.wait_for(closed, CLOSING_SECONDS)

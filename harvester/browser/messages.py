@@ -1,0 +1,24 @@
+"""What passes between a page and the harvest that feeds it."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from formats.http import Head
+
+
+class Wish(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    # With a body, it is a POST.
+    body: bytes | None = None
+
+
+class Answer(NamedTuple):
+    head: Head
+    # With its codings undone.
+    body: bytes
+    mime: str
+
+
+# Gives None for what cannot or may not be had.
+Supply = Callable[[Wish], Awaitable[Answer | None]]

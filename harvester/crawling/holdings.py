@@ -1,0 +1,26 @@
+"""What a harvest with a browser holds already. Pages and the frontier want the same URLs, and each is
+fetched for whichever asks first."""
+
+import asyncio
+from weakref import WeakValueDictionary
+
+from deposit.models import Element, Item
+from harvester.crawling.journal import Journal
+
+
+class Holdings:
+    def __init__(self, item: Item, journal: Journal) -> None:
+        self._item, self._journal = item, journal
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        # URLs that failed. Trying them again is for the frontier, not for every page that wants them.
+        self.failed: set[str] = set()
+
+    def lock(self, url: str) -> asyncio.Lock:
+        """Hold it from looking a URL up until it is in the journal."""
+        return self._locks.setdefault(url, asyncio.Lock())
+
+    def element(self, url: str) -> Element | None:
+        """Call it in a database thread."""
+        if fields := self._journal.unsaved.get(url):
+            return Element(item=self._item, **fields)
+        return self._item.elements.filter(key=Element.key_of(url), url=url).order_by("pk").last()

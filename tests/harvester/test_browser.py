@@ -1,0 +1,124 @@
+import gzip
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from django.db import connection
+
+from deposit.temporary import collecting
+from harvester import control
+from harvester.crawling import engine
+from tests import browsers
+from tests.harvester.harvesting import (
+    assert_valid_warcs,
+    captured,
+    causes,
+    finish,
+    harvest,
+    publication_of,
+    warcs,
+)
+from tests.items import Page
+from tests.sites import redirect
+
+# Names are put together by the script, so that only running it can find them.
+SHOW = """<body><script>
+const show = (name) => document.body.append(Object.assign(new Image(), {src: '/' + name + '.p' + 'ng'}));
+</script>"""
+
+
+@pytest.fixture(autouse=True)
+def chromium(settings):
+    with ThreadPoolExecutor() as thread:
+        settings.TOMBO_CHROMIUM = thread.submit(browsers.chromium).result()
+
+
+def codes(item):
+    return list(item.findings.values_list("code", flat=True))
+
+
+def test_all_that_a_page_requests_is_captured_once_and_nothing_forbidden_is_reached(serve, settings):
+    settings.TOMBO_ALLOW_NETWORKS = ["127.0.0.1/32"]
+    inner = serve({"*": "secret"}, host="127.0.0.2")
+    other = serve({"/frame": SHOW + "<script>show('framed')</script>", "/framed.png": b"png"})
+    frame = other.url.replace("127.0.0.1", "localhost")
+    page = f"""{SHOW}<div id=cookies>Usamos cookies.
+        <button onclick="show('no')">Aceitar apenas essenciais</button>
+        <button onclick="document.cookie='agreed=1'; show('agreed')">Aceitar todos</button></div>
+        <iframe src={frame}/frame></iframe><div style=height:4000px></div><p id=end>End</p><script>
+        new IntersectionObserver(([seen]) => seen.isIntersecting && show('scrolled')).observe(end);
+        fetch('old', {{headers: {{'X-Key': 'k'}}}}).then(r => r.text()).then(show);
+        fetch('query', {{method: 'POST', body: 'which=one'}}).then(r => r.text()).then(show);
+        new Worker('work' + 'er').onmessage = (message) => show(message.data);
+        document.body.append(Object.assign(document.createElement('a'), {{href: 'next'}}));
+        show('barred'); fetch('away'); fetch('{inner.url}/' + 'x');
+        new WebSocket('ws://127.0.0.2:{inner.port}/'); window.open('{inner.url}/' + 'y');
+        </script>"""
+    text = {"Content-Type": "text/plain"}
+    site = serve(
+        {
+            "/robots.txt": "User-agent: *\nDisallow: /barred",
+            "/": page,
+            "/old": redirect("/new"),
+            "/new": lambda request: Page("keyed" if request.headers["X-Key"] else "no", 200, text),
+            "/query": lambda request: Page(request.rfile.read(9)[6:], 200, text),
+            "/worker": Page(
+                "fetch('job').then(r => r.text()).then(postMessage)", 200, {"Content-Type": "text/javascript"}
+            ),
+            "/job": Page("worked", 200, text),
+            "/away": redirect(f"{inner.url}/z"),
+            "/next": SHOW + "<script>show('keyed')</script>",
+            "/agreed.png": lambda request: b"png" if request.headers["Cookie"] else Page("", 403),
+            **{f"/{name}.png": b"png" for name in ("scrolled", "keyed", "one", "worked")},
+        }
+    )
+    before = set(psutil.Process().children(recursive=True))
+    item = harvest(site.url, browser=True)
+    assert captured(item, site) == set(site.pages) - {"/robots.txt", "/query"}
+    assert item.elements.get(url__endswith="agreed.png").status == 200
+    assert "/framed.png" in other.paths
+    assert len(site.paths) == len(set(site.paths))
+    assert not inner.requests
+    assert causes(item)[f"{inner.url}/z"] == "private-network"
+    assert causes(item)[f"{site.url}/barred.png"] == "robots"
+    assert "not-rendered" not in codes(item)
+    assert b"\r\n\r\nwhich=one" in gzip.decompress(warcs(item)[0].read_bytes())
+    assert_valid_warcs(warcs(item))
+    assert not {child.name() for child in set(psutil.Process().children()) - before} & {"node", "MainThread"}
+
+
+def test_a_hung_page_costs_its_own_rendering_and_waiting_for_a_turn_costs_nothing(serve):
+    chain = "fetch('a').then(() => fetch('b')).then(() => fetch('c')).then(() => show('last'))"
+    pages = {"/": f"{SHOW}<a href=hung></a><script>{chain}</script>", "/hung": "<script>for (;;);</script>"}
+    site = serve({**pages, "*": b"\0"})
+    item = harvest(site.url, browser=True, sitemaps=False, timeout=5, delay=1.5)
+    assert "/last.png" in captured(item, site)
+    assert list(item.findings.values_list("code", "url")) == [("not-rendered", f"{site.url}/hung")]
+
+
+def test_a_rendering_that_is_cut_short_is_made_again_from_the_item(serve):
+    def pause_once(request):
+        if site.paths.count("/first") == 1:
+            control.pause(item, by="test")
+            connection.close()
+            time.sleep(8)
+        return b"\0"
+
+    page = SHOW + "<script>fetch('first').then(() => show('then'))</script>"
+    site = serve({"/": page, "/first": pause_once, "/then.png": b"png"})
+    item = collecting.start_harvest(publication_of(site.url, browser=True), by="test")
+    engine.run_slice()
+    assert captured(item, site) == {"/"}
+    control.resume(item, by="test")
+    finish(item)
+    assert "/then.png" in captured(item, site)
+    assert site.paths.count("/") == 1
+
+
+def test_without_chromium_the_pages_are_kept_and_a_finding_says_why(serve, settings):
+    settings.TOMBO_CHROMIUM = "/no/such/chromium"
+    site = serve({"/": "<a href=a>", "/a": "A"})
+    item = harvest(site.url, browser=True)
+    assert captured(item, site) == {"/", "/a"}
+    assert "TOMBO_CHROMIUM" in item.findings.get().message

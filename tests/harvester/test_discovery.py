@@ -1,0 +1,98 @@
+import gzip
+
+import pytest
+
+from harvester.crawling import recording
+from tests.formats.pdfs import linking_pdf
+from tests.harvester.harvesting import captured, causes, harvest
+from tests.items import Page
+from tests.sites import redirect
+
+
+def test_sitemaps_lead_to_pages_that_nothing_links_to(serve):
+    site = serve({"/r/": "", "/r/a": "", "/r/b": "", "/r/c": ""})
+
+    def urlset(*paths):
+        return "<urlset>" + "".join(f"<url><loc>{site.url}{path}</loc></url>" for path in paths) + "</urlset>"
+
+    site.pages |= {
+        "/robots.txt": f"Sitemap: {site.url}/index.xml",
+        "/index.xml": "<sitemapindex><sitemap><loc>/1.xml.gz</loc></sitemap>"
+        "<sitemap><loc>/2.txt</loc></sitemap>",
+        "/1.xml.gz": gzip.compress(urlset("/r/a", "/shop").encode()),
+        "/2.txt": f"{site.url}/r/b\r\n",
+        "/sitemap.xml": urlset("/r/c"),
+    }
+    item = harvest(f"{site.url}/r/", depth=1)
+    assert captured(item, site) == set(site.pages) - {"/robots.txt"}
+    assert causes(item) == {f"{site.url}/shop": "out-of-scope"}
+    assert captured(harvest(f"{site.url}/r/", sitemaps=False), site) == {"/r/"}
+
+
+@pytest.mark.parametrize("answer", [Page("", 404), Page("", 500), "<html><a href=x>", redirect("/home")])
+def test_a_sitemap_that_is_not_there_leaves_no_trace(serve, answer):
+    site = serve({"/": "", "/sitemap.xml": answer})
+    item = harvest(site.url)
+    assert (captured(item, site), causes(item), item.findings.count()) == ({"/"}, {}, 0)
+    assert site.paths == ["/robots.txt", "/", "/sitemap.xml"]
+
+
+def test_a_feed_leads_to_its_entries_and_enclosures(serve):
+    cdn = serve({"/1.mp3": b"ID3\x03"})
+    feed = f"<rss><channel><item><link>/one</link><enclosure url='{cdn.url}/1.mp3'/></item></channel></rss>"
+    site = serve({"/": "<link rel=alternate type=application/rss+xml href=feed>", "/feed": feed, "/one": ""})
+    item = harvest(site.url)
+    assert (captured(item, site), captured(item, cdn)) == (set(site.pages), {"/1.mp3"})
+
+
+def test_a_guess_is_kept_only_if_it_is_there_or_a_page_really_links_to_it(serve):
+    other = serve({"/logo.png": b"png"})
+    strings = [
+        "real.png",
+        "gone.png",
+        "soft.png",
+        "/broken",
+        "/menu",
+        f"{other.url}/logo.png",
+        f"{other.url}/page",
+    ]
+    site = serve(
+        {
+            "/": f"<p>{'Words. ' * 20}<script>{strings}</script>",
+            "/real.png": b"png",
+            "/soft.png": "<html>Not found",
+            "/menu": "<a href=/later></a><script>'/guessed/again'</script>",
+            "/later": "<a href=/broken>",
+        }
+    )
+    item = harvest(site.url)
+    assert captured(item, site) == {"/", "/real.png", "/menu", "/later", "/broken"}
+    assert (other.paths, causes(item), item.findings.count()) == (["/robots.txt", "/logo.png"], {}, 0)
+    assert "/guessed/again" not in site.paths
+
+
+def test_pdfs_of_any_size_and_type_give_their_links_and_a_bad_one_costs_only_its_own(serve, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_PARSED", 2000)
+    site = serve(
+        {
+            "/": Page(
+                "<a href=small></a><a href=large.pdf></a><a href=bad.pdf>", 200, {"Link": "</c>; rel=next"}
+            ),
+            "/small": linking_pdf("a"),
+            "/large.pdf": linking_pdf("b", padding=200_000),
+            "/bad.pdf": b"%PDF-1.4 /URI",
+            **dict.fromkeys(["/a", "/b", "/c"], ""),
+        }
+    )
+    item = harvest(site.url)
+    assert captured(item, site) == set(site.pages)
+    assert item.elements.get(url__endswith="small").mime == "application/pdf"
+    assert list(item.findings.values_list("code", "url")) == [("links-unread", f"{site.url}/bad.pdf")]
+
+
+def test_pages_that_are_empty_without_scripts_get_one_finding(serve):
+    shell = "<div id=root></div><noscript>You need to enable JavaScript to run this application.</noscript>"
+    shell += "<script src=app.js></script>"
+    site = serve({"/": shell, "/b": shell, "/app.js": ""})
+    item = harvest(site.url, f"{site.url}/b")
+    assert "browser capture" in item.findings.get(code="needs-browser").message
