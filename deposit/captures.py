@@ -31,6 +31,7 @@ def open_capture(element: Element) -> Iterator[warc.Capture]:
 
 
 def _source(revisit: Element) -> Element:
+    assert revisit.source_at
     source = Element.objects.filter(
         item=revisit.source_item_id,
         key=Element.key_of(revisit.source_url),

@@ -48,12 +48,12 @@ def sample(
     publication: Publication, seeds: Iterable[str] = (), rules: Mapping[str, Any] | None = None
 ) -> Item:
     """Start a short trial, of the saved seeds and rules or of these. It never becomes a candidate."""
-    if not (seeds := clean_seeds(seeds)):
+    if not (typed := clean_seeds(seeds)):
         collecting.require_seeds(publication)
     chosen = publication.rules if rules is None else Rules.of(clean_rules(rules))
     limits: dict[str, Any] = {name: min(getattr(chosen, name), most) for name, most in SAMPLE.items()}
     item = Item.objects.create(publication=publication, state=Item.State.SAMPLING)
-    _begin(item, seeds or publication.seeds, replace(chosen, retries=0, **limits))
+    _begin(item, typed or publication.seeds, replace(chosen, retries=0, **limits))
     queue.request(Job.Kind.HARVEST, item.pk)
     return item
 

@@ -19,7 +19,7 @@ async def connect(url: str, rules: Rules) -> Connection:
     addresses = await _check(host)
     if settings.TOMBO_PROXY:
         proxy = urlsplit(settings.TOMBO_PROXY)
-        connection = await Connection.open([proxy.hostname], proxy.port or 80, rules.timeout)
+        connection = await Connection.open([str(proxy.hostname)], proxy.port or 80, rules.timeout)
         # For plain HTTP, it is the proxy that looks the name up again, so we cannot say where it went.
         connection.address = addresses[0] if secure else ""
     else:
