@@ -11,17 +11,39 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
+from deposit.people.roles import Role, has_role
+
 
 class StaffRequest(HttpRequest):
-    """What a view behind `staff_only` is given."""
+    """What a view behind one of these guards is given."""
 
     user: User
 
 
-def staff_only(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+View = Callable[..., HttpResponseBase]
+
+
+def staff_only(view: View) -> View:
+    return _guard(view, Role.OPERATOR)
+
+
+def librarians_only(view: View) -> View:
+    return _guard(view, Role.LIBRARIAN)
+
+
+def administrators_only(view: View) -> View:
+    return _guard(view, Role.ADMINISTRATOR)
+
+
+def signed_in_only(view: View) -> View:
+    """For publishers, and for staff who deliver on their behalf."""
+    return _guard(view, Role.PUBLISHER)
+
+
+def _guard(view: View, least: Role) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if request.user.is_staff:
+        if has_role(request.user, least):
             return view(request, *args, **kwargs)
         if "HX-Request" in request.headers:
             # htmx would follow a redirect, and put the sign-in page inside the page that polls.

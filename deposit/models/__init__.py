@@ -1,4 +1,5 @@
 from deposit.models.appointment import Appointment
+from deposit.models.collection import Collection
 from deposit.models.credential import Credential
 from deposit.models.element import ArchiveFile, Element
 from deposit.models.event import Event
@@ -11,7 +12,7 @@ from deposit.models.publication import Publication
 __all__ = [
     "Appointment",
     "ArchiveFile",
-    "Credential",
+    "Collection", "Credential",
     "Element",
     "Event",
     "Finding",

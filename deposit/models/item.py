@@ -2,6 +2,7 @@ import uuid
 from datetime import datetime
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -9,12 +10,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deposit.errors import AlreadyDecided
 from deposit.models.publication import Publication
+from deposit.models.rights import RightsFields
 from formats import timestamps
 from purl.models import Name
-from purl.rights import Reader, Rights, may_see
+from purl.rights import Access, Reader, Rights, may_see
 
 
-class Item(models.Model):
+class Item(RightsFields):
     """One edition of a publication."""
 
     class State(models.TextChoices):
@@ -29,12 +31,32 @@ class Item(models.Model):
         SAMPLING = "sampling", _("Trying")
         SAMPLE = "sample", _("Trial")
 
+    class Source(models.TextChoices):
+        HARVEST = "harvest", _("Harvested")
+        DELIVERY = "delivery", _("Delivered")
+
+    class Verdict(models.TextChoices):
+        SOUND = "sound", _("All checks pass")
+        DOUBTFUL = "doubtful", _("Needs a look")
+        DAMAGED = "damaged", _("Looks damaged")
+
     TRIALS = (State.SAMPLING, State.SAMPLE)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     publication = models.ForeignKey(Publication, models.PROTECT, related_name="items")
     state = models.CharField(max_length=16, choices=State, default=State.COLLECTING)
     name = models.OneToOneField(Name, models.PROTECT, null=True, related_name="+")
+    source = models.CharField(max_length=16, choices=Source, default=Source.HARVEST)
+    # What the edition says of itself.
+    title = models.CharField(max_length=1000, blank=True)
+    volume = models.CharField(max_length=100, blank=True)
+    number = models.CharField(max_length=100, blank=True)
+    issued_on = models.DateField(null=True, blank=True)
+    # Empty follows the publication.
+    access = models.CharField(max_length=16, choices=Access, blank=True)
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    # Empty until the checks have seen it as it now is.
+    verdict = models.CharField(max_length=16, choices=Verdict, blank=True)
     started_at = models.DateTimeField(default=timezone.now)
     collected_at = models.DateTimeField(null=True)
     decided_at = models.DateTimeField(null=True)
@@ -55,7 +77,7 @@ class Item(models.Model):
         indexes = [models.Index(fields=["state", "started_at"])]
         constraints = [
             models.UniqueConstraint(
-                fields=["publication"], condition=models.Q(state="collecting"), name="one_harvest_at_a_time"
+                fields=["publication"], condition=models.Q(state="collecting", source="harvest"), name="one_harvest_at_a_time"
             )
         ]
 
@@ -73,7 +95,12 @@ class Item(models.Model):
 
     @property
     def rights(self) -> Rights:
-        return self.name.rights if self.name and self.name.published_at else self.publication.rights
+        return self.name.rights if self.name and self.name.published_at else self.chosen_rights
+
+    @property
+    def chosen_rights(self) -> Rights:
+        """What its name should carry."""
+        return self.own_rights if self.access else self.publication.rights
 
     @property
     def entry_path(self) -> str:

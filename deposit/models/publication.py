@@ -1,29 +1,61 @@
 import uuid
 
+from django.contrib.auth.models import User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from deposit.models.collection import Collection
 from deposit.models.profile import Profile
+from deposit.models.rights import RightsFields
 from deposit.registry.rules import Rules
 from deposit.registry.schedules import Schedule
 from purl.models import Name
 from purl.rights import Access, Rights
 
 
-class Publication(models.Model):
+class Publication(RightsFields):
     """The registry's record of a serial or a monograph."""
 
     class Mode(models.TextChoices):
         HARVEST = "harvest", _("Harvested")
         DELIVERY = "delivery", _("Delivered by the publisher")
 
+    class Status(models.TextChoices):
+        NOMINATED = "nominated", _("Nominated")
+        APPROVED = "approved", _("Approved")
+        REJECTED = "rejected", _("Rejected")
+        CEASED = "ceased", _("Ceased")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     # The part of its URN, and of its items' URNs, that stays when the library's prefix changes.
-    number = models.PositiveBigIntegerField(unique=True)
-    name = models.OneToOneField(Name, models.PROTECT, related_name="+")
+    # A name is for good, so a publication has neither until it is approved.
+    number = models.PositiveBigIntegerField(unique=True, null=True)
+    name = models.OneToOneField(Name, models.PROTECT, null=True, related_name="+")
+    status = models.CharField(max_length=16, choices=Status, default=Status.APPROVED)
+    # Why it was nominated, rejected or ceased.
+    status_reason = models.TextField(blank=True)
     title = models.CharField(_("title"), max_length=1000)
     publisher = models.CharField(_("publisher"), max_length=500, blank=True)
+    creator = models.CharField(max_length=500, blank=True)
+    # A BCP 47 tag.
+    language = models.CharField(max_length=35, blank=True)
+    issn = models.CharField(max_length=9, blank=True)
+    isbn = models.CharField(max_length=13, blank=True)
+    feed_url = models.TextField(blank=True)
+    subjects = ArrayField(models.TextField(), default=list, blank=True)
+    summary = models.TextField(blank=True)
+    collections = models.ManyToManyField(Collection, related_name="publications", blank=True)
+    # The number of its record in the library's catalogue.
+    catalogue_record = models.CharField(max_length=200, blank=True)
+    # The next four are for staff only.
+    notes = models.TextField(blank=True)
+    librarian = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    contact_email = models.EmailField(blank=True)
+    # The publishers' accounts that may deliver its editions.
+    depositors = models.ManyToManyField(User, related_name="publications", blank=True)
+    # Deposit an edition without review when all checks pass.
+    auto_deposit = models.BooleanField(default=False)
     mode = models.CharField(max_length=16, choices=Mode, default=Mode.HARVEST)
     seeds = ArrayField(models.TextField(), default=list, blank=True)
     profile = models.ForeignKey(Profile, models.PROTECT, null=True, blank=True, related_name="publications")
@@ -43,7 +75,7 @@ class Publication(models.Model):
 
     @property
     def urn(self) -> str:
-        return self.name.urn
+        return self.name.urn if self.name else ""
 
     @property
     def seed_url(self) -> str:
@@ -59,4 +91,4 @@ class Publication(models.Model):
 
     @property
     def rights(self) -> Rights:
-        return Rights(self.access)
+        return self.own_rights

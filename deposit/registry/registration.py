@@ -69,6 +69,9 @@ def store_record(publication_id: UUID | str) -> None:
         if not lease:
             return
         publication = Publication.objects.get(pk=publication_id)
+        if publication.name is None:
+            lease.finish()
+            return
         repository.store_publication(publication)
         with transaction.atomic():
             lease.finish()
