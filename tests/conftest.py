@@ -2,6 +2,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from deposit.people.roles import Role, give_role
 from tests import browsers, services
 from tests.instances import Instance
 
@@ -41,7 +42,10 @@ def own_home(settings, tmp_path):
 
 @pytest.fixture
 def operator(django_user_model):
-    return django_user_model.objects.create_user("ana", is_staff=True)
+    """Ana reviews, and is a librarian too."""
+    user = django_user_model.objects.create_user("ana", "ana@library.example")
+    give_role(user, Role.LIBRARIAN)
+    return user
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from deposit.models.publication import Publication
 __all__ = [
     "Appointment",
     "ArchiveFile",
-    "Collection", "Credential",
+    "Collection",
+    "Credential",
     "Element",
     "Event",
     "Finding",

@@ -77,7 +77,9 @@ class Item(RightsFields):
         indexes = [models.Index(fields=["state", "started_at"])]
         constraints = [
             models.UniqueConstraint(
-                fields=["publication"], condition=models.Q(state="collecting", source="harvest"), name="one_harvest_at_a_time"
+                fields=["publication"],
+                condition=models.Q(state="collecting", source="harvest"),
+                name="one_harvest_at_a_time",
             )
         ]
 
