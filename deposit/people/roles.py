@@ -15,7 +15,7 @@ class Role(models.TextChoices):
 
 
 def role_of(user: User | AnonymousUser) -> Role | None:
-    """Roles are Django's own flags and one group, so that `createsuperuser` and the resolver agree with us."""
+    """Roles are Django's own flags and one group, so that `createsuperuser` agrees with us."""
     if not user.is_active:
         return None
     if user.is_superuser:
