@@ -119,7 +119,7 @@ def _report(harvest: Harvest, seed_problems: dict[str, str], ending: Ending | No
 
 
 def _missed(cause: str, count: int, ending: Ending | None) -> str:
-    why = Cause(cause).label
+    why = str(Cause(cause).label)
     if ending and cause == ending.cause:
         why = _("The harvest ended at %s") % ending.what
     message = ngettext(
