@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from deposit.jobs import sweeper
-from deposit.permanent import ingest
+from deposit.permanent import ingest, revisions
 from deposit.registry import registration
 from deposit.temporary import cleaning
 
@@ -24,3 +24,8 @@ def record_publication(publication_id: str) -> None:
 @shared_task
 def deposit_item(item_id: str) -> None:
     ingest.ingest(item_id)
+
+
+@shared_task
+def revise_item(item_id: str) -> None:
+    revisions.revise(item_id)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from purl import urns
@@ -37,6 +38,12 @@ def publish(
     Copy.objects.bulk_create(
         Copy(name=name, position=position, kind=kind, location=location)
         for position, (kind, location) in enumerate(copies)
+    )
+
+
+def set_rights(chosen: QuerySet[Name], rights: Rights) -> None:
+    chosen.update(
+        access=rights.access, embargo_until=rights.embargo_until, after_embargo=rights.after_embargo
     )
 
 

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 TASKS = {
     Job.Kind.RECORD: "deposit.tasks.record_publication",
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
+    Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.HARVEST: "harvester.tasks.harvest",
     Job.Kind.INDEX: "search.tasks.index_item",
 }

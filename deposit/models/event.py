@@ -28,6 +28,8 @@ class Event(models.Model):
         ACCEPTED = "accepted", _("Accepted for deposit")
         DEPOSITED = "deposited", _("Stored in the permanent repository")
         DISCARDED = "discarded", _("Discarded")
+        ACCESS_CHANGED = "access-changed", _("Access changed")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
         JOB_FAILED = "job-failed", _("Background work gave up")
 
     publication = models.ForeignKey(Publication, models.PROTECT, related_name="events")

@@ -10,6 +10,7 @@ class Job(models.Model):
         RECORD = "record", _("Storing a publication's record")
         HARVEST = "harvest", _("Harvest")
         DEPOSIT = "deposit", _("Deposit")
+        REVISE = "revise", _("Storing an item’s changed record")
         INDEX = "index", _("Indexing")
 
     kind = models.CharField(max_length=32, choices=Kind)

@@ -9,10 +9,8 @@ from django.utils.translation import gettext as _
 from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Event, Item, Job
-from deposit.permanent import repository
+from deposit.permanent import repository, revisions
 from deposit.temporary import repository as temporary
-from purl import names
-from purl.models import Copy
 
 
 def ingest(item_id: UUID | str) -> None:
@@ -52,19 +50,12 @@ def wait_for(item: Item) -> None:
 
 
 def _publish(item: Item) -> None:
-    assert item.name
-    publication = item.publication
-    names.publish(
-        item.name,
-        title=publication.title,
-        rights=publication.rights,
-        copies=[(Copy.Kind.OURS, item.entry_path), (Copy.Kind.ORIGINAL, item.original_url)],
-        series=publication.name,
-        issued_at=item.issued_at,
-    )
+    revisions.publish_name(item)
     item.move(Item.State.DEPOSITING, to=Item.State.DEPOSITED)
     Event.record(item, Event.Kind.DEPOSITED)
     queue.request(Job.Kind.INDEX, item.pk)
+    if repository.is_behind(item):
+        queue.request(Job.Kind.REVISE, item.pk)
 
 
 def _not_stored(item: Item, cause: object) -> Refused:

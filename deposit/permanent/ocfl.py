@@ -30,11 +30,13 @@ Inventory = dict[str, Any]
 
 @dataclass(frozen=True)
 class Version:
-    # The whole state of the object: logical path to content.
+    # Logical path to content.
     files: Mapping[str, Iterable[bytes]]
     message: str
     user: str
     user_address: str
+    # Whether the files that are not named stay as they were, unread. Otherwise `files` is the whole state.
+    carry_over: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ def _build_version(stage: Path, object_id: str, before: Inventory | None, versio
     versions = before["versions"] if before else {}
     manifest = dict(before["manifest"]) if before else {}
     head = f"v{len(versions) + 1}"
-    state: dict[str, list[str]] = {}
+    state = _carried(before, version)
     (stage / head).mkdir()
     for logical_path, chunks in sorted(version.files.items()):
         digest = _write_checked(stage / "incoming", chunks)
@@ -128,6 +130,7 @@ def _build_version(stage: Path, object_id: str, before: Inventory | None, versio
         else:
             manifest[digest] = [f"{head}/content/{logical_path}"]
             _move(stage / "incoming", stage / manifest[digest][0])
+    state = {digest: sorted(paths) for digest, paths in state.items()}
     if before and state == versions[before["head"]]["state"]:
         return before
     block = {
@@ -146,6 +149,16 @@ def _build_version(stage: Path, object_id: str, before: Inventory | None, versio
     }
     _write_inventory(stage / head, inventory)
     return inventory
+
+
+def _carried(before: Inventory | None, version: Version) -> dict[str, list[str]]:
+    if not version.carry_over:
+        return {}
+    if before is None:
+        raise FileNotFoundError("The stored object is missing, so no version can be added to it")
+    state = before["versions"][before["head"]]["state"]
+    kept = {digest: [path for path in paths if path not in version.files] for digest, paths in state.items()}
+    return {digest: paths for digest, paths in kept.items() if paths}
 
 
 def _write_checked(path: Path, chunks: Iterable[bytes]) -> str:

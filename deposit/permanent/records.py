@@ -7,6 +7,7 @@ from typing import Any
 
 from deposit.models import Event, Item, Profile, Publication
 from formats import timestamps, urls
+from purl.rights import Access, Rights
 
 FORMAT_VERSION = 1
 
@@ -24,7 +25,7 @@ def publication_json(publication: Publication) -> bytes:
         rules=publication.own_rules,
         schedule=publication.own_schedule,
         profile=_profile(publication.profile),
-        rights={"access": publication.access},
+        rights=_rights(publication.rights),
         registered=_time(publication.registered_at),
         events=_events(publication.events.filter(item=None)),
     )
@@ -44,7 +45,12 @@ def item_json(item: Item) -> bytes:
         },
         entry={"url": item.entry_url, "captured": _time(item.entry_at)},
         original_url=item.original_url,
-        rights={"access": publication.access, "set_by": "publication"},
+        source=item.source,
+        title=item.title,
+        volume=item.volume,
+        number=item.number,
+        issued_on=item.issued_on.isoformat() if item.issued_on else None,
+        rights={**_rights(item.chosen_rights), "set_by": "item" if item.access else "publication"},
         started=_time(item.started_at),
         collected=_time(item.collected_at),
         accepted=_time(item.decided_at),
@@ -84,6 +90,13 @@ def _profile(profile: Profile | None) -> dict[str, Any] | None:
     if profile is None:
         return None
     return {"id": str(profile.pk), "name": profile.name, "rules": profile.rules, "schedule": profile.schedule}
+
+
+def _rights(rights: Rights) -> dict[str, Any]:
+    if rights.access != Access.EMBARGO:
+        return {"access": rights.access}
+    until = rights.embargo_until.isoformat() if rights.embargo_until else None
+    return {"access": rights.access, "embargo_until": until, "after_embargo": rights.after_embargo}
 
 
 def _events(events: Iterable[Event]) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The permanent repository: one OCFL object per publication and per deposited item."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from uuid import UUID
 
@@ -34,18 +35,42 @@ def store_item(item: Item) -> None:
     }
     for file in item.archive_files.filter(size__gt=0):
         files[f"warc/{file.name}"] = _committed_bytes(file)
+    folder = temporary.folder(item.pk)
+    for path in (folder / "original").rglob("*"):
+        if path.is_file():
+            files[path.relative_to(folder).as_posix()] = _bytes_of(path)
     _store(item.pk, files, cause=item.events.filter(kind=Event.Kind.ACCEPTED).latest("at"))
+
+
+def revise_item(item: Item) -> None:
+    changes = item.events.exclude(kind__in=[Event.Kind.DEPOSITED, Event.Kind.JOB_FAILED])
+    _store(item.pk, {"item.json": [records.item_json(item)]}, cause=changes.latest("at"), carry_over=True)
+
+
+def is_behind(item: Item) -> bool:
+    """Whether an item's own access was changed after its record was written."""
+    stored = json.loads(root().content_path(item.pk.urn, "item.json").read_bytes())["events"]
+    kinds = [Event.Kind.ACCESS_CHANGED, Event.Kind.WITHDRAWN]
+    return item.events.filter(kind__in=kinds).count() > sum(event["kind"] in kinds for event in stored)
 
 
 def warc_path(item_id: UUID, name: str) -> Path:
     return root().content_path(item_id.urn, f"warc/{name}")
 
 
-def _store(subject: UUID, files: dict[str, Iterable[bytes]] | dict[str, list[bytes]], cause: Event) -> None:
-    version = Version(files, message=cause.kind, user=cause.agent, user_address=settings.TOMBO_CONTACT_URL)
+def _store(
+    subject: UUID, files: Mapping[str, Iterable[bytes]], cause: Event, carry_over: bool = False
+) -> None:
+    version = Version(files, cause.kind, cause.agent, settings.TOMBO_CONTACT_URL, carry_over=carry_over)
     root().store(subject.urn, version)
 
 
 def _committed_bytes(file: ArchiveFile) -> Iterator[bytes]:
     with (temporary.folder(file.item_id) / file.name).open("rb") as source:
         yield from warc.intact_chunks(source, file.size)
+
+
+def _bytes_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as source:
+        while chunk := source.read(1 << 20):
+            yield chunk

@@ -1,0 +1,52 @@
+"""Keeping a deposited item's name and stored record in step with its row."""
+
+from datetime import datetime, time
+from uuid import UUID
+
+from django.utils import timezone
+
+from deposit.jobs import leases, queue
+from deposit.models import Item, Job, Publication
+from deposit.permanent import repository
+from purl import names
+from purl.models import Copy
+
+
+def follow(item: Item) -> None:
+    """Call in the transaction that changed an item, with its row locked.
+
+    One that is still being deposited is left to `ingest`, which looks at it again before it publishes.
+    """
+    if item.state == Item.State.DEPOSITED:
+        publish_name(item)
+        queue.request(Job.Kind.REVISE, item.pk)
+
+
+def publish_name(item: Item) -> None:
+    assert item.name
+    # Locked, or a change of the publication's rights could pass this edition by.
+    item.publication = Publication.objects.select_for_update(no_key=True).get(pk=item.publication_id)
+    copies = [(Copy.Kind.OURS, item.entry_path), (Copy.Kind.ORIGINAL, item.original_url)]
+    names.publish(
+        item.name,
+        title=item.name.title or item.publication.title,
+        rights=item.chosen_rights,
+        copies=[(kind, location) for kind, location in copies if location],
+        series=item.publication.name,
+        issued_at=_dated(item),
+    )
+
+
+def revise(item_id: UUID | str) -> None:
+    """Add a version with the item's record as it now is. Safe to run twice, and to kill at any point."""
+    with leases.claim(Job.Kind.REVISE, item_id) as lease:
+        if lease:
+            repository.revise_item(Item.objects.get(pk=item_id))
+            lease.finish()
+
+
+def _dated(item: Item) -> datetime:
+    if item.issued_on is None:
+        return item.issued_at
+    # Noon stays on the same day if the library's time zone is corrected later.
+    return datetime.combine(item.issued_on, time(12), timezone.get_default_timezone())
