@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -31,13 +32,8 @@ _HANDLERS = ("onclick", "onmouseover", "onchange", "onload")
 _MAX_NESTED_SRCDOC = 3
 # A page with fewer letters than this has nothing to read.
 _LITTLE_TEXT = 40
-_SELECTOR = "link,meta,style,script,iframe,object,image,use,[style],[src]"
-# Each selector is tried on every element, so these join in only where the source has their mark.
-_RARE = {
-    b"data-": ",".join(f"[{name}]" for name in _EMBEDS + _SRCSETS if name.startswith("data-")),
-    b"srcset": "[srcset]",
-    **{name.encode(): f"[{name}]" for name in ("poster", "background", *_HANDLERS)},
-}
+_NAMED = ("style", *_EMBEDS, "srcset", "data-srcset", "data-lazy-srcset", *_HANDLERS)
+_SELECTOR = "link,meta,style,script,object,image,use," + ",".join(f"[{name}]" for name in _NAMED)
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*+([^ \t\n\f\r]+)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*+\)?)*+")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
@@ -49,15 +45,14 @@ def html_links(document: Document) -> Iterator[Link]:
 
 
 def fragment_links(base: str, markup: str, encoding: str = "utf-8", nesting: int = 0) -> Iterator[Link]:
-    source = markup.encode(errors="replace")
-    tree, lowered = LexborHTMLParser(source), source.lower()
-    if b"<base" in lowered and (element := tree.css_first("base[href]")):
+    tree = LexborHTMLParser(markup)
+    if element := tree.css_first("base[href]"):
         base = urls.resolve(base, element.attrs.get("href") or "", encoding) or base
-    selector = ",".join([_SELECTOR, *(rare for mark, rare in _RARE.items() if mark in lowered)])
-    yield from resolved(base, _references(tree, selector), encoding)
-    if nesting < _MAX_NESTED_SRCDOC and b"srcdoc" in lowered:
-        for frame in tree.css("iframe[srcdoc]"):
-            yield from fragment_links(base, frame.attrs.get("srcdoc") or "", encoding, nesting + 1)
+    found = resolved(base, _references(tree), encoding)
+    if nesting < _MAX_NESTED_SRCDOC and "srcdoc" in markup:
+        inner = [frame.attrs.get("srcdoc") or "" for frame in tree.css("iframe[srcdoc]")]
+        return chain(found, *(fragment_links(base, page, encoding, nesting + 1) for page in inner))
+    return found
 
 
 def is_empty_without_scripts(body: bytes) -> bool:
@@ -97,9 +92,9 @@ def refresh_url(value: str) -> str:
     return (match[1] or match[2] or match[3] or "").strip() if match else ""
 
 
-def _references(tree: LexborHTMLParser, selector: str) -> Iterator[Reference]:
+def _references(tree: LexborHTMLParser) -> Iterator[Reference]:
     # Embeds come first, so that a harvest which is cut short has whole pages.
-    for element in tree.css(selector):
+    for element in tree.css(_SELECTOR):
         tag, attributes = element.tag, element.attributes
         if tag == "script" and "src" not in attributes:
             yield from guesses(element.text())
@@ -107,12 +102,12 @@ def _references(tree: LexborHTMLParser, selector: str) -> Iterator[Reference]:
         if css and ("(" in css or "@" in css):
             yield from ((url, Hop.EMBED) for _, _, url in css_urls(css) if url[:1] != "#")
         yield from ((url, hop) for url, hop in _of_element(tag, attributes) if url.strip()[:1] not in "#")
-    for element in tree.css("a[href],area[href]"):
-        if href := (element.attrs.get("href") or "").partition("#")[0]:
-            if href.startswith("javascript:"):
-                yield from guesses(href)
-            else:
-                yield href, Hop.LINK
+    anchors = tree.css("a[href],area[href]")
+    for href in dict.fromkeys([(anchor.attrs.get("href") or "").partition("#")[0] for anchor in anchors]):
+        if href.startswith("javascript:"):
+            yield from guesses(href)
+        elif href:
+            yield href, Hop.LINK
 
 
 def _of_element(tag: str | None, attributes: Mapping[str, str | None]) -> Iterator[Reference]:
