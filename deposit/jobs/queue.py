@@ -18,6 +18,7 @@ TASKS = {
     Job.Kind.RECORD: "deposit.tasks.record_publication",
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
     Job.Kind.REVISE: "deposit.tasks.revise_item",
+    Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
     Job.Kind.HARVEST: "harvester.tasks.harvest",
     Job.Kind.INDEX: "search.tasks.index_item",
 }

@@ -1,6 +1,7 @@
 from deposit.models.appointment import Appointment
 from deposit.models.collection import Collection
 from deposit.models.credential import Credential
+from deposit.models.delivery import Delivery, ReceivedFile
 from deposit.models.element import ArchiveFile, Element
 from deposit.models.event import Event
 from deposit.models.finding import Finding
@@ -14,6 +15,7 @@ __all__ = [
     "ArchiveFile",
     "Collection",
     "Credential",
+    "Delivery",
     "Element",
     "Event",
     "Finding",
@@ -21,4 +23,5 @@ __all__ = [
     "Job",
     "Profile",
     "Publication",
+    "ReceivedFile",
 ]

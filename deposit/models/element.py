@@ -30,6 +30,8 @@ class Element(models.Model):
     captured_at = models.DateTimeField()
     status = models.PositiveSmallIntegerField()
     mime = models.CharField(max_length=255, blank=True)
+    # Its format in the PRONOM registry, such as `fmt/18`, where that was identified.
+    puid = models.CharField(max_length=32, blank=True, default="", db_default="")
     # Of the file as a reader would save it, with transfer and content encodings undone.
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)

@@ -9,6 +9,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         RECORD = "record", _("Storing a publication's record")
         HARVEST = "harvest", _("Harvest")
+        DELIVERY = "delivery", _("Checking a delivery")
         DEPOSIT = "deposit", _("Deposit")
         REVISE = "revise", _("Storing an item’s changed record")
         INDEX = "index", _("Indexing")

@@ -1,0 +1,1 @@
+"""Sets of named files as publishers send them: folders, ZIPs and bags."""

@@ -1,0 +1,31 @@
+"""Names that came from outside."""
+
+import re
+
+MAX_LENGTH = 2000
+
+_OUTSIDE = re.compile(r"/|[A-Za-z]:/")
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class BadPackage(ValueError):
+    """The message names the file at fault and the cause."""
+
+
+def relative(name: str) -> str:
+    """The name with `/` between its folders. Raises BadPackage unless it stays below the top."""
+    path = name.replace("\\", "/")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if _OUTSIDE.match(path) or ".." in parts:
+        raise BadPackage(f"the path {quoted(name)} leaves the archive")
+    if not parts or _UNWRITABLE.search(path):
+        raise BadPackage(f"{quoted(name)} is not a file name")
+    if len(path.encode()) > MAX_LENGTH:
+        raise BadPackage(f"the name {quoted(name)} is longer than {MAX_LENGTH:,} bytes")
+    return "/".join(parts)
+
+
+def quoted(name: str) -> str:
+    """The name as a message can show it."""
+    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[:300])
+    return f"“{shown}{'…' if len(name) > 300 else ''}”"
