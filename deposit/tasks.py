@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from deposit.checks import running
 from deposit.jobs import sweeper
 from deposit.permanent import ingest, revisions
 from deposit.registry import registration
@@ -29,3 +30,8 @@ def deposit_item(item_id: str) -> None:
 @shared_task
 def revise_item(item_id: str) -> None:
     revisions.revise(item_id)
+
+
+@shared_task
+def check_item(item_id: str) -> None:
+    running.check(item_id)

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from deposit.catalogue import views as catalogue
@@ -7,6 +7,7 @@ from deposit.registry import views as registry
 from deposit.review import views as review
 
 urlpatterns = [
+    path("", include("deposit.checks.urls")),
     path("", catalogue.home, name="home"),
     path("publications/<uuid:publication_id>/", catalogue.publication, name="publication"),
     path("items/<uuid:item_id>/", catalogue.item, name="item"),

@@ -51,7 +51,7 @@ class Instance:
         self.port = ports.find(count=2)
         self.url, self.replay_url = f"http://localhost:{self.port}", f"http://localhost:{self.port + 1}"
         self.env = {name: value for name, value in os.environ.items() if not is_setting(name)}
-        self.env |= {**LOOPBACK_ONLY, "TOMBO_HOME": str(self.home), **(env or {})}
+        self.env |= {**LOOPBACK_ONLY, "TOMBO_THUMBNAILS": "0", "TOMBO_HOME": str(self.home), **(env or {})}
         self.home.parent.mkdir(parents=True, exist_ok=True)
         self._output = self.home.with_name(self.home.name + ".out")
         self.process = None

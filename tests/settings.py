@@ -8,6 +8,7 @@ from tombo.settings.web import *  # noqa: E402, F403
 from tombo.settings.web import DATABASES  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": services.DATABASE}
+TOMBO_THUMBNAILS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client lists the static files again.
 WHITENOISE_AUTOREFRESH = True

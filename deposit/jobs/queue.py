@@ -20,6 +20,8 @@ TASKS = {
     Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
     Job.Kind.HARVEST: "harvester.tasks.harvest",
+    Job.Kind.CHECK: "deposit.tasks.check_item",
+    Job.Kind.THUMBNAIL: "replay.tasks.make_thumbnails",
     Job.Kind.INDEX: "search.tasks.index_item",
 }
 # The sweeper repeats a wake-up that nobody answered, so an old one is worth nothing.

@@ -1,4 +1,5 @@
 from deposit.models.appointment import Appointment
+from deposit.models.checks import Change, Comparison, Gap, Thumbnail
 from deposit.models.collection import Collection
 from deposit.models.credential import Credential
 from deposit.models.delivery import Delivery, ReceivedFile
@@ -13,15 +14,19 @@ from deposit.models.publication import Publication
 __all__ = [
     "Appointment",
     "ArchiveFile",
+    "Change",
     "Collection",
+    "Comparison",
     "Credential",
     "Delivery",
     "Element",
     "Event",
     "Finding",
+    "Gap",
     "Item",
     "Job",
     "Profile",
     "Publication",
     "ReceivedFile",
+    "Thumbnail",
 ]

@@ -37,6 +37,7 @@ class Item(RightsFields):
 
     class Verdict(models.TextChoices):
         SOUND = "sound", _("All checks pass")
+        UNCHANGED = "unchanged", _("Nothing has changed")
         DOUBTFUL = "doubtful", _("Needs a look")
         DAMAGED = "damaged", _("Looks damaged")
 

@@ -12,6 +12,8 @@ class Job(models.Model):
         DELIVERY = "delivery", _("Checking a delivery")
         DEPOSIT = "deposit", _("Deposit")
         REVISE = "revise", _("Storing an item’s changed record")
+        CHECK = "check", _("Checking")
+        THUMBNAIL = "thumbnail", _("Making a thumbnail")
         INDEX = "index", _("Indexing")
 
     kind = models.CharField(max_length=32, choices=Kind)

@@ -24,6 +24,7 @@ TOMBO_REPLAY_INTERNAL_URL = environment.origin("TOMBO_REPLAY_INTERNAL_URL", TOMB
 TOMBO_REPLAY_DOMAIN = environment.domain("TOMBO_REPLAY_DOMAIN", "replay.localhost")
 TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 TOMBO_CHROMIUM = environment.text("TOMBO_CHROMIUM")
+TOMBO_THUMBNAILS = environment.flag("TOMBO_THUMBNAILS", "1")
 TOMBO_PROXY = environment.proxy("TOMBO_PROXY")
 
 SECRET_KEY = environment.secret_key("TOMBO_SECRET_KEY")

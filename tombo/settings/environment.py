@@ -17,8 +17,8 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def flag(name: str) -> bool:
-    value = text(name, "0").lower()
+def flag(name: str, default: str = "0") -> bool:
+    value = text(name, default).lower()
     if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
         raise _bad(name, "1 or 0")
     return value in ("1", "true", "yes", "on")

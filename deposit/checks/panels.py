@@ -1,0 +1,40 @@
+"""What the templates in `templates/checks/` show."""
+
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db.models import Case, When
+
+from deposit.checks import changes
+from deposit.models import Finding, Item, Job, Thumbnail
+
+FINDINGS_SHOWN = 50
+_GRAVEST_FIRST = Case(When(level=Finding.Level.ERROR, then=0), When(level=Finding.Level.WARNING, then=1))
+
+
+class Picture(NamedTuple):
+    item: Item
+    thumbnail: Thumbnail | None
+
+
+def verdict(item: Item) -> dict[str, Any]:
+    findings = item.findings.exclude(message=item.reason)
+    shown = list(findings.order_by(_GRAVEST_FIRST, "pk")[:FINDINGS_SHOWN])
+    waiting = item.state == Item.State.CANDIDATE and not item.verdict
+    return {
+        "findings": shown,
+        "left_out": findings[FINDINGS_SHOWN:].count() if len(shown) == FINDINGS_SHOWN else 0,
+        "job": Job.objects.filter(kind=Job.Kind.CHECK, subject=item.pk).first() if waiting else None,
+    }
+
+
+def thumbnails(item: Item) -> dict[str, Any]:
+    if not settings.TOMBO_THUMBNAILS:
+        return {}
+    editions = [edition for edition in (item, changes.last_deposited(item)) if edition]
+    made = Thumbnail.objects.defer("image").in_bulk([edition.pk for edition in editions])
+    owed = Job.objects.filter(kind__in=[Job.Kind.CHECK, Job.Kind.THUMBNAIL], subject=item.pk, failed=False)
+    return {
+        "pictures": [Picture(edition, made.get(edition.pk)) for edition in editions],
+        "coming": len(made) < len(editions) and owed.exists(),
+    }
