@@ -19,6 +19,7 @@ TASKS = {
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
     Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
+    Job.Kind.PRUNE: "deposit.tasks.prune_item",
     Job.Kind.HARVEST: "harvester.tasks.harvest",
     Job.Kind.CHECK: "deposit.tasks.check_item",
     Job.Kind.THUMBNAIL: "replay.tasks.make_thumbnails",
@@ -26,22 +27,28 @@ TASKS = {
 }
 # The sweeper repeats a wake-up that nobody answered, so an old one is worth nothing.
 WAKE_EXPIRES = 30
+WAKE_AT_ONCE = 50
 
 
 def request(kind: Job.Kind, subject: UUID, *, wake_worker: bool = True) -> None:
     """Record, in the caller's transaction, that this work is owed. A failed job starts afresh."""
+    request_many(kind, [subject], wake_worker=wake_worker)
+
+
+def request_many(kind: Job.Kind, subjects: list[UUID], *, wake_worker: bool = True) -> None:
     with connection.cursor() as cursor:
         cursor.execute(
             """
             INSERT INTO deposit_job AS job (kind, subject, attempts, again, failed, error)
-            VALUES (%s, %s, 0, false, false, '')
+            SELECT %s, subject, 0, false, false, '' FROM unnest(%s::uuid[]) AS subject ORDER BY subject
             ON CONFLICT (subject, kind) DO UPDATE SET
                 again = job.token IS NOT NULL, attempts = 0, failed = false, error = '',
                 due_at = CASE WHEN job.token IS NULL THEN now() ELSE job.due_at END
             """,
-            [kind.value, subject],
+            [kind.value, subjects],
         )
-    if wake_worker:
+    # The sweeper wakes the rest.
+    for subject in subjects[:WAKE_AT_ONCE] if wake_worker else ():
         transaction.on_commit(partial(wake, kind, subject))
 
 

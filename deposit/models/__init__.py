@@ -10,6 +10,9 @@ from deposit.models.item import Item
 from deposit.models.job import Job
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
+from deposit.models.relation import Relation
+from deposit.models.review import Folder, Pruning
+from deposit.models.suggestion import Suggestion
 
 __all__ = [
     "Appointment",
@@ -22,11 +25,15 @@ __all__ = [
     "Element",
     "Event",
     "Finding",
+    "Folder",
     "Gap",
     "Item",
     "Job",
     "Profile",
+    "Pruning",
     "Publication",
     "ReceivedFile",
+    "Relation",
+    "Suggestion",
     "Thumbnail",
 ]

@@ -16,6 +16,12 @@ class Event(models.Model):
 
     class Kind(models.TextChoices):
         REGISTERED = "registered", _("Registered")
+        NOMINATED = "nominated", _("Nominated")
+        APPROVED = "approved", _("Approved")
+        REJECTED = "rejected", _("Rejected")
+        CEASED = "ceased", _("Ceased")
+        REVIVED = "revived", _("Revived")
+        CLAIMED = "claimed", _("Publisher asked for an edition")
         EDITED = "edited", _("Edited")
         HARVEST_STARTED = "harvest-started", _("Harvest started")
         PAUSED = "paused", _("Harvest paused")
@@ -33,6 +39,10 @@ class Event(models.Model):
         DISCARDED = "discarded", _("Discarded")
         ACCESS_CHANGED = "access-changed", _("Access changed")
         WITHDRAWN = "withdrawn", _("Withdrawn")
+        RESTORED = "restored", _("Discard undone")
+        ASSIGNED = "assigned", _("Assigned")
+        PRUNED = "pruned", _("Pruned")
+        SUPPLIED = "supplied", _("File supplied by an operator")
         JOB_FAILED = "job-failed", _("Background work gave up")
 
     publication = models.ForeignKey(Publication, models.PROTECT, related_name="events")

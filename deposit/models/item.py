@@ -75,7 +75,11 @@ class Item(RightsFields):
     reason = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "started_at"])]
+        indexes = [
+            models.Index(fields=["state", "started_at"]),
+            models.Index(fields=["state", "verdict", "started_at"]),
+            models.Index(fields=["state", "size"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["publication"],
@@ -85,7 +89,15 @@ class Item(RightsFields):
         ]
 
     def __str__(self) -> str:
-        return f"{self.publication} ({self.issued_at:%Y-%m-%d})"
+        parts = [self.designation, f"{self.issued_on or self.issued_at:%Y-%m-%d}"]
+        return f"{self.publication} ({', '.join(filter(None, parts))})"
+
+    @property
+    def designation(self) -> str:
+        """What tells it from the other editions, but for its date. It may be empty."""
+        volume = self.volume and gettext("vol. %(volume)s") % {"volume": self.volume}
+        number = self.number and gettext("no. %(number)s") % {"number": self.number}
+        return ", ".join(filter(None, [volume, number, self.title]))
 
     @property
     def urn(self) -> str | None:
@@ -118,7 +130,11 @@ class Item(RightsFields):
         moved = Item.objects.filter(pk=self.pk, state=expected).update(state=to, **changes)
         self.refresh_from_db()
         if not moved:
-            raise AlreadyDecided(gettext("%(why)s Nothing was changed.") % {"why": self._why_not()})
+            raise self.too_late()
+
+    def too_late(self) -> AlreadyDecided:
+        """For whoever took it to be in another state."""
+        return AlreadyDecided(gettext("%(why)s Nothing was changed.") % {"why": self._why_not()})
 
     def _why_not(self) -> str:
         if self.state == self.State.COLLECTING:

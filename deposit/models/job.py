@@ -14,6 +14,7 @@ class Job(models.Model):
         REVISE = "revise", _("Storing an item’s changed record")
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")
+        PRUNE = "prune", _("Pruning")
         INDEX = "index", _("Indexing")
 
     kind = models.CharField(max_length=32, choices=Kind)
