@@ -31,7 +31,7 @@ class Rules:
     reach: str = Reach.PREFIX.value
     # More hosts that are wholly in scope. `*.example.org` is that host and its subdomains.
     hosts: Sequence[str] = ()
-    # Patterns, as `harvester.policy.patterns` reads them.
+    # Patterns, as `formats.patterns` reads them.
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     # Links followed from a seed.

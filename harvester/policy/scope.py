@@ -7,9 +7,9 @@ from typing import NamedTuple
 from deposit.registry.rules import Reach, Rules
 from formats import media, urls
 from formats.links import Hop, Link
+from formats.patterns import Patterns
 from harvester.causes import Cause
 from harvester.policy import traps
-from harvester.policy.patterns import Patterns, has_type
 
 # Beside the `Hop`s, the two ways in which a person gives us a URL.
 SEED = "seed"
@@ -114,12 +114,12 @@ class Scope:
     def wants(self, lead: Lead, media_type: str) -> bool:
         if lead.hop in (SEED, PATCH, Hop.FEED) or lead.hop in SITEMAPS:
             return True
-        if has_type(media_type, self.rules.skip_types):
+        if _has_type(media_type, self.rules.skip_types):
             return False
         # Without the pages and their parts, no wanted file could be found or shown.
         if not self.rules.only_types or lead.hop in EMBEDS or media_type in media.PAGES:
             return True
-        return has_type(media_type, self.rules.only_types)
+        return _has_type(media_type, self.rules.only_types)
 
     def _is_own_feed(self, lead: Lead) -> bool:
         """A publication in a folder often has its feed at the root of the site."""
@@ -144,3 +144,7 @@ def _split(url: str) -> tuple[str, str]:
     """Site and path. The scheme and `www.` make no other site."""
     _, _, authority, rest = url.split("/", 3)
     return urls.without_www(authority), "/" + rest.partition("?")[0]
+
+
+def _has_type(media_type: str, listed: Iterable[str]) -> bool:
+    return any(entry in (media_type, f"{media_type.partition('/')[0]}/*") for entry in listed)

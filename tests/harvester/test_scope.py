@@ -11,7 +11,7 @@ from deposit.models import Profile
 from deposit.registry import editing, registration
 from deposit.registry.rules import Rules, clean_rules
 from formats.links import Hop
-from harvester.policy.patterns import Patterns
+from formats.patterns import Patterns
 from harvester.policy.scope import Lead, Scope
 from tests.deposit.stores import assert_valid_ocfl, stored_json
 from tests.harvester.harvesting import captured, causes, harvest, publication_of

@@ -21,10 +21,6 @@ class Patterns:
         return any(_matches(url, parts, to_the_end) for parts, to_the_end in self._patterns)
 
 
-def has_type(media_type: str, listed: Iterable[str]) -> bool:
-    return any(entry in (media_type, f"{media_type.partition('/')[0]}/*") for entry in listed)
-
-
 def _plain(text: str) -> str:
     return unquote(text).lower()
 
