@@ -20,6 +20,9 @@ class Appointment(models.Model):
     served = models.CharField(max_length=19, blank=True)
     # What the system clock said when `due` was worked out.
     planned_at = models.DateTimeField()
+    # While an edition is awaited: the first day whose edition would do, and the day from which it is late.
+    awaited_from = models.DateField(null=True)
+    late_on = models.DateField(null=True, db_index=True)
 
     class Meta:
         indexes = [models.Index(fields=["due"]), models.Index(fields=["planned_at"])]

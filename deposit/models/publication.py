@@ -3,9 +3,11 @@ import uuid
 from django.contrib.auth.models import User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models.functions import Concat, Left
 from django.utils.translation import gettext_lazy as _
 
 from deposit.models.collection import Collection
+from deposit.models.folding import Folded
 from deposit.models.profile import Profile
 from deposit.models.rights import RightsFields
 from deposit.registry.rules import Rules
@@ -66,9 +68,24 @@ class Publication(RightsFields):
     access = models.CharField(_("access"), max_length=16, choices=Access, default=Access.ONSITE)
     last_edition = models.PositiveIntegerField(default=0)
     registered_at = models.DateTimeField(auto_now_add=True)
+    # An entry of an index has a limited size.
+    sort_title = models.GeneratedField(
+        expression=Left(Folded("title"), 200), output_field=models.TextField(), db_persist=True
+    )
+    searched_text = models.GeneratedField(
+        expression=Folded(Concat("title", models.Value(" "), "publisher", models.Value(" "), "creator")),
+        output_field=models.TextField(),
+        db_persist=True,
+    )
 
     class Meta:
-        indexes = [models.Index(fields=["title"])]
+        indexes = [
+            models.Index(fields=["sort_title", "id"]),
+            models.Index(fields=["status", "sort_title", "id"]),
+            models.Index(fields=["registered_at", "id"]),
+            models.Index(fields=["issn"]),
+            models.Index(fields=["isbn"]),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -80,6 +97,11 @@ class Publication(RightsFields):
     @property
     def seed_url(self) -> str:
         return self.seeds[0] if self.seeds else ""
+
+    @property
+    def is_harvested(self) -> bool:
+        """Whether its schedule starts harvests. Otherwise it only says when editions are expected."""
+        return bool(self.seeds) and self.mode == self.Mode.HARVEST and self.status == self.Status.APPROVED
 
     @property
     def rules(self) -> Rules:

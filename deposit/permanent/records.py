@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from deposit.models import Event, Item, Profile, Publication
+from deposit.models import Event, Item, Profile, Publication, Relation
 from formats import timestamps, urls
 from purl.rights import Access, Rights
 
 FORMAT_VERSION = 1
+_DESCRIPTION = (
+    *("creator", "language", "issn", "isbn", "feed_url", "subjects", "summary", "catalogue_record"),
+    *("status", "status_reason", "notes", "contact_email", "auto_deposit"),
+)
 
 
 def publication_json(publication: Publication) -> bytes:
@@ -20,6 +24,17 @@ def publication_json(publication: Publication) -> bytes:
         number=publication.number,
         title=publication.title,
         publisher=publication.publisher,
+        **{name: getattr(publication, name) for name in _DESCRIPTION},
+        collections=[
+            {"id": str(collection.pk), "name": collection.name, "summary": collection.summary}
+            for collection in publication.collections.all()
+        ],
+        relations=[
+            {"kind": relation.kind, "earlier": str(relation.earlier_id), "later": str(relation.later_id)}
+            for relation in Relation.of(publication)
+        ],
+        librarian=publication.librarian.username if publication.librarian else None,
+        depositors=sorted(publication.depositors.values_list("username", flat=True)),
         mode=publication.mode,
         seeds=publication.seeds,
         rules=publication.own_rules,

@@ -1,14 +1,16 @@
 """Each publication's next run. It is a row, so it stays due through any downtime."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from itertools import chain, groupby, islice
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from itertools import chain, groupby, islice, takewhile
 
 from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from deposit.models import Appointment, Profile, Publication
+from deposit.registry.expectations import expectations
 from deposit.registry.schedules import Schedule, instant, wall_time
 
 # The key of an advisory lock.
@@ -20,8 +22,12 @@ def follow_schedules(publications: QuerySet[Publication]) -> None:
     # One edit at a time, so that a publication which joins or leaves a profile sees its last change.
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_EDITING])
-    rows = publications.values_list("pk", "own_schedule", "profile__schedule")
-    schedules = {key: own or shared or {} for key, own, shared in rows}
+    rows = list(publications.values_list("pk", "own_schedule", "profile__schedule", "status", "mode"))
+    approved = Publication.Status.APPROVED
+    schedules = {
+        key: (own or shared or {}) if status == approved else {} for key, own, shared, status, _ in rows
+    }
+    delivered = {key for key, *_, mode in rows if mode == Publication.Mode.DELIVERY}
     known, now = Appointment.objects.select_for_update().in_bulk(schedules), timezone.now()
     changed = []
     for key, schedule in schedules.items():
@@ -31,13 +37,15 @@ def follow_schedules(publications: QuerySet[Publication]) -> None:
             # A run that is already owed is not lost to an edit.
             if not (Schedule.of(schedule) and is_due(appointment, now)):
                 plan(appointment, now)
+            if key in delivered or not Schedule.of(schedule):
+                _await_latest(appointment, now)
             changed.append(appointment)
     Appointment.objects.bulk_create(
         changed,
         batch_size=1000,
         update_conflicts=True,
         unique_fields=["publication"],
-        update_fields=["schedule", "due", "planned_at"],
+        update_fields=["schedule", "due", "planned_at", "awaited_from", "late_on"],
     )
 
 
@@ -49,6 +57,31 @@ def plan(appointment: Appointment, now: datetime) -> None:
     if sum(run <= appointment.served for run in runs) == 1:
         del runs[0]
     appointment.due, appointment.planned_at = runs[0] if runs else "", now
+
+
+def await_edition(appointment: Appointment, due: date) -> None:
+    """The caller saves it."""
+    schedule = Schedule.of(appointment.schedule)
+    if schedule and (expected := next(expectations(schedule, due), None)):
+        appointment.awaited_from, appointment.late_on = expected.opens, expected.late
+
+
+def _await_latest(appointment: Appointment, now: datetime) -> None:
+    """A publisher's schedule may have begun before we heard of it."""
+    appointment.awaited_from = appointment.late_on = None
+    if (schedule := Schedule.of(appointment.schedule)) and (
+        due := _last_due(schedule, wall_time(now).date())
+    ):
+        await_edition(appointment, due)
+
+
+# Thousands of publications may share a schedule.
+@lru_cache(maxsize=64)
+def _last_due(schedule: Schedule, today: date) -> date | None:
+    """The latest day whose edition would be late by now or, failing that, is due."""
+    past = list(takewhile(lambda each: each.day <= today, expectations(schedule, today - timedelta(400))))
+    late = [expected for expected in past if expected.late <= today] or past
+    return late[-1].day if late else None
 
 
 def stamp(now: datetime) -> str:

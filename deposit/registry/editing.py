@@ -1,45 +1,54 @@
-"""Changing how publications are harvested. Each change is an event, and a new version in storage."""
+"""Changing publications and profiles. Each change is an event, and a new version in storage."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
-from deposit.jobs import queue
-from deposit.models import Event, Job, Profile, Publication
+from deposit.models import Profile, Publication
 from deposit.models.event import Agent
-from deposit.registry import appointments, registration
+from deposit.registry import appointments, fields, grouping, history
 from deposit.registry.rules import clean_rules
-from deposit.registry.schedules import Schedule, clean_schedule
-from deposit.registry.seeds import clean_seeds
+from deposit.registry.schedules import clean_schedule
 from deposit.typed import clean_text
 
-_CLEANERS: Mapping[str, Any] = {
-    "title": registration.clean_title,
-    "publisher": registration.clean_publisher,
-    "seeds": clean_seeds,
-    "own_rules": clean_rules,
-    "own_schedule": clean_schedule,
-    "profile": lambda profile: profile,
-}
 
+def edit(publication: Publication, *, by: Agent, **changes: Any) -> bool:
+    """Set any of `fields.CLEANERS`, and say whether that changed anything.
 
-def edit(publication: Publication, *, by: Agent, **changes: Any) -> None:
-    """Set fields of a publication. A harvest that is running keeps the rules that it began with."""
-    changes = {name: _CLEANERS[name](value) for name, value in changes.items()}
+    A harvest that is running keeps the rules that it began with.
+    """
+    changes = fields.clean(changes)
     with transaction.atomic():
         publication.refresh_from_db(from_queryset=Publication.objects.select_for_update(no_key=True))
-        if differences := _apply(publication, changes):
-            if "seeds" in changes:
-                publication.mode = (
-                    Publication.Mode.HARVEST if publication.seeds else Publication.Mode.DELIVERY
-                )
+        if "seeds" in changes or "mode" in changes:
+            changes["mode"] = _mode(publication, changes)
+        regrouped = _regroup(publication, changes.pop("collections")) if "collections" in changes else []
+        if differences := _apply(publication, changes) + regrouped:
             publication.save()
             appointments.follow_schedules(Publication.objects.filter(pk=publication.pk))
-            _record([publication], by, differences)
+            history.record({publication.pk: "; ".join(differences)}, by=by)
+    return bool(differences)
+
+
+@transaction.atomic
+def edit_many(publications: QuerySet[Publication], name: str, value: Any, *, by: Agent) -> int:
+    """Set `librarian`, `profile` or `auto_deposit` of them all. Gives the number that changed."""
+    value = fields.CLEANERS[name](value)
+    shown = {"librarian": "librarian__username", "profile": "profile__name", "auto_deposit": name}[name]
+    rows = Publication.objects.filter(pk__in=publications.values("pk")).exclude(**{name: value})
+    # One order for everybody, so that two such requests cannot deadlock.
+    before = dict(rows.order_by("pk").select_for_update(no_key=True, of=["self"]).values_list("pk", shown))
+    changed = Publication.objects.filter(pk__in=list(before))
+    changed.update(**{name: value})
+    if name == "profile":
+        appointments.follow_schedules(changed)
+    details = {old: "; ".join(history.differences(name, old, value)) for old in set(before.values())}
+    history.record({key: details[old] for key, old in before.items()}, by=by)
+    return len(before)
 
 
 def save_profile(profile: Profile, *, by: Agent, name: str, rules: Mapping[str, Any]) -> None:
@@ -49,8 +58,7 @@ def save_profile(profile: Profile, *, by: Agent, name: str, rules: Mapping[str, 
         with transaction.atomic():
             if differences := _apply(profile, changes):
                 profile.save(update_fields=None if profile._state.adding else list(changes))
-                detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": differences}
-                _record(profile.publications.all(), by, detail)
+                _record(profile, by, differences)
     except IntegrityError:
         raise Refused(_("There is already a profile called “%s”.") % changes["name"]) from None
 
@@ -63,35 +71,31 @@ def schedule_profile(profile: Profile, *, by: Agent, schedule: Mapping[str, Any]
         if differences := _apply(profile, changes):
             profile.save()
             appointments.follow_schedules(profile.publications.all())
-            detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": differences}
-            _record(profile.publications.all(), by, detail)
+            _record(profile, by, differences)
 
 
-def _apply(subject: Publication | Profile, changes: Mapping[str, Any]) -> str:
+def _mode(publication: Publication, changes: Mapping[str, Any]) -> str:
+    """Without a seed there is nothing to harvest; a first seed is given in order to be harvested."""
+    if not changes.get("seeds", publication.seeds):
+        return Publication.Mode.DELIVERY
+    return str(changes.get("mode", publication.mode if publication.seeds else Publication.Mode.HARVEST))
+
+
+def _regroup(publication: Publication, names: list[str]) -> list[str]:
+    old, new = sorted(publication.collections.all(), key=str), grouping.named(names)
+    publication.collections.set(new)
+    return history.differences("collections", old, new)
+
+
+def _apply(subject: Publication | Profile, changes: Mapping[str, Any]) -> list[str]:
     """Gives what changed, for the audit trail."""
     differences = []
     for name, value in changes.items():
-        differences += _differences(name, getattr(subject, name), value)
+        differences += history.differences(name, getattr(subject, name), value)
         setattr(subject, name, value)
-    return "; ".join(differences)
+    return differences
 
 
-def _differences(name: str, old: Any, new: Any) -> list[str]:
-    if isinstance(old, dict) and isinstance(new, dict) and name.endswith("rules"):
-        return [text for key in {**old, **new} for text in _differences(key, old.get(key), new.get(key))]
-    shown = [json.dumps(value, ensure_ascii=False, default=str) for value in (old, new)]
-    if name.endswith("schedule"):
-        shown = [_schedule_text(old), _schedule_text(new)]
-    return [] if old == new else [f"{name.removeprefix('own_')}: {shown[0]} → {shown[1]}"]
-
-
-def _schedule_text(stored: Mapping[str, str]) -> str:
-    if schedule := Schedule.of(stored):
-        return _("%(when)s (from %(start)s)") % {"when": schedule.describe(), "start": schedule.start}
-    return _("never") if stored else _("not set")
-
-
-def _record(publications: Iterable[Publication], by: Agent, detail: str) -> None:
-    for publication in publications:
-        Event.record(publication, Event.Kind.EDITED, by=by, detail=detail)
-        queue.request(Job.Kind.RECORD, publication.pk)
+def _record(profile: Profile, by: Agent, differences: list[str]) -> None:
+    detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": "; ".join(differences)}
+    history.record(dict.fromkeys(profile.publications.values_list("pk", flat=True), detail), by=by)

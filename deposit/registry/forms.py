@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from deposit.errors import Refused
 from deposit.models import Publication
 from deposit.models.event import Agent
-from deposit.registry import registration, rules, seeds
+from deposit.registry import fields, registration, rules, seeds
 from purl.rights import Access
 
 RULES = ("depth", "delay", "connections")
@@ -26,11 +26,11 @@ class DescriptionForm(forms.Form):
 
     def clean_title(self) -> str:
         with at_the_field():
-            return registration.clean_title(self.cleaned_data["title"])
+            return fields.clean_title(self.cleaned_data["title"])
 
     def clean_publisher(self) -> str:
         with at_the_field():
-            return registration.clean_publisher(self.cleaned_data["publisher"])
+            return fields.clean_publisher(self.cleaned_data["publisher"])
 
     def clean_seeds(self) -> list[str]:
         with at_the_field():

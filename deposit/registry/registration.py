@@ -13,9 +13,8 @@ from deposit.jobs import leases, queue
 from deposit.models import Event, Job, Publication
 from deposit.models.event import Agent
 from deposit.permanent import repository
-from deposit.registry.rules import clean_rules
+from deposit.registry import appointments, fields, grouping
 from deposit.registry.seeds import clean_seeds
-from deposit.typed import clean_text
 from purl import names, urns
 from purl.models import Copy, Name
 from purl.rights import Access
@@ -24,43 +23,50 @@ logger = logging.getLogger(__name__)
 
 
 def register(
-    title: str,
-    *,
-    by: Agent,
-    seeds: Iterable[str] = (),
-    publisher: str = "",
-    access: str = Access.ONSITE,
-    rules: Mapping[str, Any] | None = None,
+    title: str, *, by: Agent, seeds: Iterable[str] = (), store_now: bool = True, **described: Any
 ) -> Publication:
-    """Register a publication and give it a URN. One with no seed waits for deliveries."""
-    if access not in (Access.OPEN, Access.ONSITE):
-        raise Refused(_("The access must be open or onsite."))
-    publication = Publication(
-        title=clean_title(title),
-        publisher=clean_publisher(publisher),
-        seeds=clean_seeds(seeds),
-        own_rules=clean_rules(rules or {}),
-        access=access,
-    )
-    publication.mode = Publication.Mode.HARVEST if publication.seeds else Publication.Mode.DELIVERY
+    """Register a publication and give it a URN. One with no seed waits for deliveries.
+
+    It also takes `access`, `rules` and any of `fields.CLEANERS`. Without `store_now` a worker writes its
+    record, which suits a caller that registers many in one transaction.
+    """
+    checked = clean_seeds(seeds)
     with transaction.atomic():
-        publication.number, publication.name = _mint()
-        publication.save()
+        publication = enter(title, checked, described, Publication.Status.APPROVED)
         Event.record(publication, Event.Kind.REGISTERED, by=by)
-        queue.request(Job.Kind.RECORD, publication.pk, wake_worker=False)
+        queue.request(Job.Kind.RECORD, publication.pk, wake_worker=not store_now)
+    if store_now:
+        try_to_store(publication)
+    return publication
+
+
+def enter(
+    title: str, seeds: list[str], described: Mapping[str, Any], status: Publication.Status, reason: str = ""
+) -> Publication:
+    """Make the row of a new publication, in the caller's transaction."""
+    chosen = {"title": title, **described}
+    if (access := chosen.pop("access", Access.ONSITE)) not in (Access.OPEN, Access.ONSITE):
+        raise Refused(_("The access must be open or onsite."))
+    chosen.setdefault("own_rules", chosen.pop("rules", None) or {})
+    chosen = fields.clean(chosen)
+    collections = grouping.named(chosen.pop("collections", []))
+    publication = Publication(seeds=seeds, access=access, status=status, status_reason=reason, **chosen)
+    if not seeds:
+        publication.mode = Publication.Mode.DELIVERY
+    if status == Publication.Status.APPROVED:
+        publication.number, publication.name = mint()
+    publication.save()
+    publication.collections.add(*collections)
+    if publication.own_schedule or publication.profile:
+        appointments.follow_schedules(Publication.objects.filter(pk=publication.pk))
+    return publication
+
+
+def try_to_store(publication: Publication) -> None:
     try:
         store_record(publication.pk)
     except OSError:
         logger.exception("The record of %s is not in storage yet; a worker will try again", publication.urn)
-    return publication
-
-
-def clean_title(title: str) -> str:
-    return clean_text(title, what=_("The title"), limit=1000)
-
-
-def clean_publisher(publisher: str) -> str:
-    return clean_text(publisher, what=_("The publisher"), limit=500, required=False)
 
 
 def store_record(publication_id: UUID | str) -> None:
@@ -83,7 +89,7 @@ def store_record(publication_id: UUID | str) -> None:
             )
 
 
-def _mint() -> tuple[int, Name]:
+def mint() -> tuple[int, Name]:
     while True:
         with connection.cursor() as cursor:
             cursor.execute("SELECT nextval('deposit_publication_number')")

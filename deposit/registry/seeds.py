@@ -20,10 +20,16 @@ _HOST = re.compile(r"\[[0-9a-f:.]+\]|([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
 _WRAPPING = ' \t\r\n\u00a0\u200b\ufeff<>"“”'
 
 
-def clean_seeds(typed: Iterable[str]) -> list[str]:
+def normalise_all(typed: Iterable[str]) -> list[str]:
     seeds = list(dict.fromkeys(normalise(text) for text in typed))
     if len(seeds) > MAX_SEEDS:
         raise Refused(_("A publication can have at most %d seeds.") % MAX_SEEDS)
+    return seeds
+
+
+def clean_seeds(typed: Iterable[str]) -> list[str]:
+    """It looks their hosts up, and refuses those that may not be fetched."""
+    seeds = normalise_all(typed)
     for host, seed in {urls.host(seed): seed for seed in seeds}.items():
         try:
             # A name that does not resolve today may do so by the harvest, which reports it otherwise.

@@ -21,6 +21,9 @@ class AlreadyCollecting(Refused):
 
 def start_harvest(publication: Publication, *, by: Agent) -> Item:
     require_seeds(publication)
+    if publication.status != Publication.Status.APPROVED:
+        names = {"title": publication, "status": publication.get_status_display()}
+        raise Refused(_("Only approved publications are harvested, and “%(title)s” is “%(status)s”.") % names)
     with _alone(publication):
         item = Item.objects.create(publication=publication)
         Event.record(item, Event.Kind.HARVEST_STARTED, by=by)

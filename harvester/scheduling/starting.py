@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from deposit.models import Appointment, Item
 from deposit.models.event import SYSTEM
-from deposit.registry import appointments
+from deposit.registry import appointments, gaps
 from deposit.temporary import collecting
 
 # Per call, so that 10,000 harvests due at one time do not keep a worker from other work.
@@ -20,6 +20,7 @@ CORRECTION = timedelta(hours=3)
 def start_due() -> None:
     now = timezone.now()
     _plan_again(now)
+    gaps.settle()
     due = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now))
     busy = Item.objects.filter(state=Item.State.COLLECTING).values("publication")
     free = due.exclude(publication__in=busy).order_by("due")
@@ -32,7 +33,8 @@ def start_due() -> None:
 
 def _keep(appointment: Appointment, now: datetime) -> None:
     """One run stands for all that were missed."""
-    if appointment.publication.seeds:
+    gaps.expect(appointment)
+    if appointment.publication.is_harvested:
         collecting.start_harvest(appointment.publication, by=SYSTEM)
     appointment.served = appointments.stamp(now)
     appointments.plan(appointment, now)

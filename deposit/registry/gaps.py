@@ -1,0 +1,109 @@
+"""Editions that were due and did not come. They are counted by the day."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import groupby
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, TruncDate
+from django.utils import timezone
+
+from deposit.models import Appointment, Event, Item, Publication
+from deposit.registry import appointments
+from deposit.registry.expectations import Expectation, expectations
+
+# An item in any other state is no edition.
+HELD = (Item.State.COLLECTING, Item.State.CANDIDATE, Item.State.DEPOSITING, Item.State.DEPOSITED)
+DAY = Coalesce("issued_on", TruncDate("started_at"))
+LOOK_BACK = timedelta(days=3653)
+_PAUSES = (Event.Kind.NOMINATED, Event.Kind.CEASED)
+_RESUMPTIONS = (Event.Kind.APPROVED, Event.Kind.REVIVED)
+
+
+@dataclass
+class Gap:
+    """Days on which an edition was due, with no edition between them."""
+
+    days: list[date]
+
+    @property
+    def first(self) -> date:
+        return self.days[0]
+
+    @property
+    def last(self) -> date:
+        return self.days[-1]
+
+
+def overdue() -> QuerySet[Publication]:
+    """Publications whose latest edition is late. Items are looked at only for those that await one."""
+    now = timezone.now()
+    late = Appointment.objects.filter(late_on__lte=timezone.localdate(now)).exclude(_answered(*HELD))
+    # The scheduler notes what is awaited. When it is down, the appointment itself grows old.
+    unkept = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now - timedelta(days=1)))
+    return Publication.objects.filter(pk__in=late.values("pk").union(unkept.values("pk"), all=True))
+
+
+def expect(appointment: Appointment) -> None:
+    """Note the edition that has fallen due, unless an earlier one is still awaited. The caller saves it."""
+    awaited = Appointment.objects.filter(pk=appointment.pk, late_on__isnull=False).exclude(_answered(*HELD))
+    if not awaited.exists():
+        appointments.await_edition(appointment, datetime.fromisoformat(appointment.due).date())
+
+
+@transaction.atomic
+def settle() -> None:
+    """Forget what has been deposited, so that `overdue` has few publications to look at."""
+    awaiting = Appointment.objects.filter(_answered(Item.State.DEPOSITED), late_on__isnull=False)
+    free = awaiting.select_for_update(skip_locked=True).values("pk")
+    Appointment.objects.filter(pk__in=free).update(awaited_from=None, late_on=None)
+
+
+def gaps_of(publication: Publication) -> list[Gap]:
+    """By its present schedule, oldest first."""
+    held = publication.items.filter(state__in=HELD).annotate(day=DAY)
+    days = list(held.order_by("day").values_list("day", flat=True).distinct())
+    today, pauses = timezone.localdate(), list(_pauses(publication))
+
+    def missing(expected: Expectation) -> bool:
+        answered = bisect_left(days, expected.opens) < bisect_left(days, expected.closes)
+        paused = any(since <= expected.day <= until for since, until in pauses)
+        return expected.late <= today and not answered and not paused
+
+    runs = groupby(_expected(publication, days[:1], today), missing)
+    return [Gap([expected.day for expected in run]) for is_gap, run in runs if is_gap]
+
+
+def _expected(publication: Publication, first_edition: list[date], today: date) -> Iterator[Expectation]:
+    if not (schedule := publication.schedule) or not publication.name_id:
+        return
+    since = today - LOOK_BACK
+    if publication.mode == Publication.Mode.HARVEST:
+        # A publisher may owe back numbers, but the web of before cannot be harvested.
+        since = max(
+            since, min([timezone.localdate(publication.registered_at) + timedelta(1), *first_edition])
+        )
+    for expected in expectations(schedule, since):
+        if expected.day > today:
+            return
+        yield expected
+
+
+def _pauses(publication: Publication) -> Iterator[tuple[date, date]]:
+    since = None
+    for kind, at in publication.events.filter(kind__in=_PAUSES + _RESUMPTIONS).values_list("kind", "at"):
+        if kind in _PAUSES:
+            since = timezone.localdate(at)
+        elif since:
+            yield since, timezone.localdate(at)
+            since = None
+    if since:
+        yield since, date.max
+
+
+def _answered(*states: str) -> Q:
+    items = Item.objects.filter(publication=OuterRef("pk"), state__in=states).annotate(day=DAY)
+    return Q(Exists(items.filter(day__gte=OuterRef("awaited_from"))))

@@ -1,0 +1,91 @@
+"""A publication's standing: nominated, then approved or rejected; later ceased, and perhaps revived."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from deposit import mail
+from deposit.errors import Refused
+from deposit.models import Event, Publication
+from deposit.models.event import Agent
+from deposit.registry import appointments, fields, history, registration
+from deposit.registry.seeds import clean_seeds, normalise_all
+
+Status = Publication.Status
+
+
+def nominate(
+    title: str, *, by: Agent, seeds: Iterable[str] = (), reason: str = "", **described: Any
+) -> Publication:
+    """Propose a publication. It has no URN, and its hosts are not even looked up, until it is approved."""
+    reason = _clean_reason(reason, required=False)
+    with transaction.atomic():
+        publication = registration.enter(title, normalise_all(seeds), described, Status.NOMINATED, reason)
+        Event.record(publication, Event.Kind.NOMINATED, by=by, detail=reason)
+    return publication
+
+
+def approve(publication: Publication, *, by: Agent, store_now: bool = True) -> None:
+    """Give it its URN. A rejected one may be approved after all."""
+    clean_seeds(publication.seeds)
+    with transaction.atomic():
+        _move(publication, (Status.NOMINATED, Status.REJECTED), Status.APPROVED, Event.Kind.APPROVED, by)
+        publication.number, publication.name = registration.mint()
+        publication.save(update_fields=["number", "name"])
+    if store_now:
+        registration.try_to_store(publication)
+
+
+@transaction.atomic
+def reject(publication: Publication, *, by: Agent, reason: str) -> None:
+    """Those who delivered it are told why."""
+    reason = _clean_reason(reason, required=True)
+    _move(publication, (Status.NOMINATED,), Status.REJECTED, Event.Kind.REJECTED, by, reason)
+    if addresses := depositors_addresses(publication):
+        names = {"title": publication.title, "reason": reason}
+        body = _("The library has decided not to collect “%(title)s”. The reason given is:\n\n%(reason)s")
+        mail.send(addresses, _("“%(title)s” will not be collected") % names, body % names)
+
+
+@transaction.atomic
+def cease(publication: Publication, *, by: Agent, reason: str = "") -> None:
+    """No more editions are harvested or expected. Its URN and its items stay as they are."""
+    reason = _clean_reason(reason, required=False)
+    _move(publication, (Status.APPROVED,), Status.CEASED, Event.Kind.CEASED, by, reason)
+
+
+@transaction.atomic
+def revive(publication: Publication, *, by: Agent) -> None:
+    _move(publication, (Status.CEASED,), Status.APPROVED, Event.Kind.REVIVED, by)
+
+
+def depositors_addresses(publication: Publication) -> list[str]:
+    accounts = publication.depositors.filter(is_active=True).exclude(email="")
+    return list(accounts.order_by("email").values_list("email", flat=True))
+
+
+def _move(
+    publication: Publication,
+    expected: tuple[Status, ...],
+    to: Status,
+    kind: Event.Kind,
+    by: Agent,
+    reason: str = "",
+) -> None:
+    row = Publication.objects.filter(pk=publication.pk)
+    moved = row.filter(status__in=expected).update(status=to, status_reason=reason)
+    publication.refresh_from_db()
+    if not moved:
+        names = {"title": publication, "status": publication.get_status_display()}
+        raise Refused(_("The status of “%(title)s” is “%(status)s”, so nothing was changed.") % names)
+    appointments.follow_schedules(row)
+    history.record({publication.pk: reason}, by=by, kind=kind)
+
+
+def _clean_reason(reason: str, *, required: bool) -> str:
+    reason = fields.clean_prose(reason, what=_("The reason"))
+    if required and not reason:
+        raise Refused(_("Give the reason for rejecting it."))
+    return reason
