@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from deposit import mail
 from deposit.checks import running
 from deposit.jobs import sweeper
 from deposit.permanent import ingest, revisions
@@ -10,6 +11,11 @@ from deposit.temporary import cleaning
 @shared_task
 def sweep() -> None:
     sweeper.sweep()
+
+
+@shared_task
+def send_mail() -> None:
+    mail.flush()
 
 
 @shared_task

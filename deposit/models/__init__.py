@@ -8,6 +8,8 @@ from deposit.models.event import Event
 from deposit.models.finding import Finding
 from deposit.models.item import Item
 from deposit.models.job import Job
+from deposit.models.letter import Letter
+from deposit.models.people import Invitation, Preference, Tally
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 from deposit.models.relation import Relation
@@ -27,13 +29,17 @@ __all__ = [
     "Finding",
     "Folder",
     "Gap",
+    "Invitation",
     "Item",
     "Job",
+    "Letter",
+    "Preference",
     "Profile",
     "Pruning",
     "Publication",
     "ReceivedFile",
     "Relation",
     "Suggestion",
+    "Tally",
     "Thumbnail",
 ]

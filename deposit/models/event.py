@@ -44,8 +44,24 @@ class Event(models.Model):
         PRUNED = "pruned", _("Pruned")
         SUPPLIED = "supplied", _("File supplied by an operator")
         JOB_FAILED = "job-failed", _("Background work gave up")
+        JOB_RETRIED = "job-retried", _("Background work tried again")
+        INVITED = "invited", _("Invited")
+        INVITATION_WITHDRAWN = "invitation-withdrawn", _("Invitation withdrawn")
+        ACCOUNT_OPENED = "account-opened", _("Account opened")
+        ACCOUNT_EDITED = "account-edited", _("Account edited")
+        ROLE_CHANGED = "role-changed", _("Role changed")
+        DEACTIVATED = "deactivated", _("Account deactivated")
+        REACTIVATED = "reactivated", _("Account reactivated")
+        PASSWORD_CHANGED = "password-changed", _("Password changed")
+        LOCKED_OUT = "locked-out", _("Sign-in blocked")
+        DEPOSITOR_ADDED = "depositor-added", _("Publisher allowed to deliver")
+        DEPOSITOR_REMOVED = "depositor-removed", _("Publisher no longer delivers")
+        PROFILE_EDITED = "profile-edited", _("Profile edited")
 
-    publication = models.ForeignKey(Publication, models.PROTECT, related_name="events")
+    # Empty for what concerns people or profiles.
+    publication = models.ForeignKey(
+        Publication, models.PROTECT, null=True, related_name="events", db_index=False
+    )
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="events")
     kind = models.CharField(max_length=32, choices=Kind)
     at = models.DateTimeField(default=timezone.now)
@@ -55,17 +71,23 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["at", "id"]
+        indexes = [
+            models.Index(fields=["at", "id"], name="events_by_time"),
+            models.Index(fields=["kind", "at", "id"], name="events_by_kind"),
+            models.Index(fields=["agent", "at", "id"], name="events_by_agent"),
+            models.Index(fields=["publication", "at", "id"], name="events_by_publication"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.at:%Y-%m-%d %H:%M} {self.kind}"
 
     @classmethod
     def record(
-        cls, subject: Item | Publication, kind: "Event.Kind", *, by: Agent = SYSTEM, detail: str = ""
+        cls, subject: Item | Publication | None, kind: "Event.Kind", *, by: Agent = SYSTEM, detail: str = ""
     ) -> "Event":
         item = subject if isinstance(subject, Item) else None
         return cls.objects.create(
-            publication_id=item.publication_id if item else subject.pk,
+            publication_id=item.publication_id if item else getattr(subject, "pk", None),
             item=item,
             kind=kind,
             agent=str(by),

@@ -26,6 +26,8 @@ TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 TOMBO_CHROMIUM = environment.text("TOMBO_CHROMIUM")
 TOMBO_THUMBNAILS = environment.flag("TOMBO_THUMBNAILS", "1")
 TOMBO_PROXY = environment.proxy("TOMBO_PROXY")
+TOMBO_EMAIL_SERVER = environment.mail_server("TOMBO_EMAIL_URL")
+DEFAULT_FROM_EMAIL = environment.sender("TOMBO_EMAIL_FROM", required=bool(TOMBO_EMAIL_SERVER))
 
 SECRET_KEY = environment.secret_key("TOMBO_SECRET_KEY")
 DEBUG = False
@@ -105,7 +107,9 @@ STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True
 
 LOGIN_URL = "sign-in"
-LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("pt", "Português")]
+LANGUAGE_CODE = environment.language("TOMBO_LANGUAGE", LANGUAGES)
+LANGUAGE_COOKIE_NAME = f"{_COOKIE}-language"
+LOCALE_PATHS = [PACKAGE / "locale"]
 TIME_ZONE = environment.time_zone("TOMBO_TIME_ZONE")
 USE_TZ = True

@@ -3,9 +3,10 @@
 import os
 import re
 import zoneinfo
+from email.utils import formataddr, parseaddr
 from ipaddress import ip_network
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -125,6 +126,48 @@ def proxy(name: str) -> str:
         raise ImproperlyConfigured(
             f"{name} must look like http://host:3128 or http://user:password@host:3128."
         )
+    return value
+
+
+def mail_server(name: str) -> dict[str, Any]:
+    """The arguments of Django's SMTP backend; none if there is no server."""
+    if not text(name):
+        return {}
+    ports = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+    try:
+        parts = urlsplit(text(name))
+        extras = parts.path.strip("/") or parts.query or parts.fragment
+        good = parts.scheme in ports and parts.hostname and parts.port != 0 and not extras
+    except ValueError:
+        good = False
+    # A password needs encryption, and a user needs a password.
+    if not good or (parts.username and (parts.scheme == "smtp" or not parts.password)):
+        raise ImproperlyConfigured(
+            f"{name} must look like smtp://host:25, smtp+starttls://user:password@host:587 or "
+            "smtps://user:password@host:465, with any special characters of the password percent-encoded."
+        )
+    return {
+        "host": parts.hostname,
+        "port": parts.port or ports[parts.scheme],
+        "username": unquote(parts.username or ""),
+        "password": unquote(parts.password or ""),
+        "use_tls": parts.scheme == "smtp+starttls",
+        "use_ssl": parts.scheme == "smtps",
+    }
+
+
+def sender(name: str, *, required: bool) -> str:
+    value = text(name, "" if required else "Tombo <tombo@localhost>")
+    person, address = parseaddr(value)
+    if not value.isprintable() or not re.fullmatch(r"[\w.+=-]+@[\w.-]+", address, re.ASCII):
+        raise _bad(name, "the address that letters come from, as in Legal deposit <deposit@example.org>")
+    return formataddr((person, address))
+
+
+def language(name: str, known: list[tuple[str, str]]) -> str:
+    value = text(name, known[0][0]).lower()
+    if value not in dict(known):
+        raise _bad(name, " or ".join(dict(known)))
     return value
 
 

@@ -23,5 +23,6 @@ CELERY_TIMEZONE = "UTC"
 CELERY_BEAT_SCHEDULE = {
     "schedules": {"task": "harvester.scheduling.start_due", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
+    "mail": {"task": "deposit.tasks.send_mail", "schedule": 5, "options": {"expires": 5}},
     "clean": {"task": "deposit.tasks.clean", "schedule": 3600, "options": {"expires": 3600}},
 }

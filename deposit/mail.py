@@ -1,0 +1,140 @@
+"""The outbox. A letter is written in the transaction that gives rise to it, and a worker sends it."""
+
+import smtplib
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime, timedelta
+from email.utils import format_datetime
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMessage, get_connection
+from django.core.validators import validate_email
+from django.db import connection, transaction
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from deposit.models import Letter, Preference
+from formats import durable
+
+# The pauses double from a minute to six hours, so these take about three days.
+MAX_ATTEMPTS = 20
+LONGEST_PAUSE = timedelta(hours=6)
+MAX_SUBJECT = 200
+# Per run, so that a backlog leaves the worker to deposits now and then.
+BATCH = 100
+# Any number will do that no other advisory lock uses.
+_LOCK = 0x6D61696C
+
+
+def send(to: Iterable[str], subject: str, body: str, *, expires_at: datetime | None = None) -> None:
+    """Owe a letter to each address, apart. A malformed one shows as a failure; an empty one is left out."""
+    subject = _line(subject)[:MAX_SUBJECT]
+    addresses = {address.strip().lower(): _line(address) for address in to if address.strip()}
+    for address in addresses.values():
+        letter = Letter(to=address, subject=subject, body=body.replace("\0", ""), expires_at=expires_at)
+        try:
+            validate_email(address)
+        except ValidationError:
+            letter.failed, letter.error = True, _("This is not an e-mail address.")
+        letter.save()
+
+
+def language_of(recipient: User | str | None) -> AbstractContextManager[None]:
+    """Compose inside this, in the language that a user, or the owner of an address, prefers.
+
+    with mail.language_of(user):
+        mail.send([user.email], _("Your delivery"), _("..."))
+    """
+    chosen = Preference.objects.filter(language__in=dict(settings.LANGUAGES))
+    if isinstance(recipient, str):
+        chosen = chosen.filter(user__email__iexact=recipient).exclude(user__email="")
+    else:
+        chosen = chosen.filter(user=recipient)
+    return translation.override(chosen.values_list("language", flat=True).first() or settings.LANGUAGE_CODE)
+
+
+def folder() -> Path | None:
+    """Where letters are written instead, while there is no mail server."""
+    return None if settings.TOMBO_EMAIL_SERVER else Path(settings.TOMBO_HOME) / "mail"
+
+
+def flush() -> None:
+    """Send what is due. A crash between sending and forgetting a letter sends it again."""
+    Letter.objects.filter(expires_at__lte=timezone.now()).delete()
+    for _number in range(BATCH):
+        with transaction.atomic():
+            due = Letter.objects.filter(failed=False, due_at__lte=timezone.now()).order_by("due_at")
+            letter = due.select_for_update(skip_locked=True).first() if _alone() else None
+            if letter is None or not _attempt(letter):
+                return
+
+
+def retry() -> int:
+    """Try again at once all that could not be sent."""
+    return Letter.objects.filter(attempts__gt=0).update(failed=False, attempts=0, due_at=timezone.now())
+
+
+def _line(text: str) -> str:
+    return " ".join(text.replace("\0", "").split())
+
+
+def _alone() -> bool:
+    """A server that hangs may hold up one worker, but not all."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_LOCK])
+        return bool(cursor.fetchone()[0])
+
+
+def _attempt(letter: Letter) -> bool:
+    """Whether the next letter is worth trying."""
+    try:
+        _post(letter)
+    except smtplib.SMTPRecipientsRefused as error:
+        code, answer = next(iter(error.recipients.values()))
+        _postpone(letter, _answer(code, answer), for_good=code >= 500)
+    except smtplib.SMTPDataError as error:
+        _postpone(letter, _answer(error.smtp_code, error.smtp_error), for_good=error.smtp_code >= 500)
+    except smtplib.SMTPResponseException as error:
+        _postpone(letter, _answer(error.smtp_code, error.smtp_error))
+        return False
+    except OSError as error:
+        _postpone(letter, str(error) or type(error).__name__)
+        return False
+    except ValueError as error:
+        _postpone(letter, str(error), for_good=True)
+    else:
+        letter.delete()
+    return True
+
+
+def _answer(code: int, text: bytes | str) -> str:
+    return f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
+
+
+def _postpone(letter: Letter, error: str, *, for_good: bool = False) -> None:
+    letter.due_at = timezone.now() + min(timedelta(minutes=2**letter.attempts), LONGEST_PAUSE)
+    letter.attempts += 1
+    letter.failed = for_good or letter.attempts >= MAX_ATTEMPTS
+    letter.error = _line(error)[:500]
+    letter.save()
+
+
+def _post(letter: Letter) -> None:
+    domain = settings.DEFAULT_FROM_EMAIL.rpartition("@")[2].rstrip(">")
+    headers = {
+        "Message-ID": f"<{letter.id}@{domain}>",
+        "Date": format_datetime(letter.created_at),
+        # RFC 3834: out-of-office robots do not answer this.
+        "Auto-Submitted": "auto-generated",
+    }
+    message = EmailMessage(letter.subject, letter.body, to=[letter.to], headers=headers)
+    if place := folder():
+        place.mkdir(mode=0o700, parents=True, exist_ok=True)
+        name = f"{letter.created_at:%Y%m%d-%H%M%S}-{letter.id.hex[:8]}.eml"
+        durable.write(place / name, message.message().as_bytes())
+    else:
+        backend = "django.core.mail.backends.smtp.EmailBackend"
+        get_connection(backend, timeout=20, **settings.TOMBO_EMAIL_SERVER).send_messages([message])
