@@ -1,16 +1,14 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from deposit.catalogue import views as catalogue
 from deposit.registry import credential_views, profile_views
 from deposit.registry import views as registry
 from deposit.review import views as review
 
 urlpatterns = [
+    path("", include("deposit.catalogue.urls")),
+    path("", include("deposit.access.urls")),
     path("", include("deposit.checks.urls")),
-    path("", catalogue.home, name="home"),
-    path("publications/<uuid:publication_id>/", catalogue.publication, name="publication"),
-    path("items/<uuid:item_id>/", catalogue.item, name="item"),
     path("desk/", RedirectView.as_view(pattern_name="desk-queue"), name="desk"),
     path("desk/publications/", registry.publications, name="desk-publications"),
     path("desk/publications/new/", registry.register, name="desk-register"),

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 from purl import urns
 from purl.rights import Access, Rights
@@ -20,8 +21,18 @@ class Name(models.Model):
     embargo_until = models.DateField(null=True)
     after_embargo = models.CharField(max_length=16, choices=Access, default=Access.ONSITE)
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["issued_at", "id"]),
+            models.Index(fields=["series", "issued_at", "id"]),
+        ]
+
     def __str__(self) -> str:
         return self.urn
+
+    @property
+    def access_now(self) -> Access:
+        return Access(self.rights.in_force(timezone.localdate()))
 
     @property
     def rights(self) -> Rights:

@@ -21,7 +21,7 @@ from purl.models import Name
 from purl.rights import Access, Rights
 
 MAX_REASON = 2000
-_KEPT = (Item.State.DEPOSITING, Item.State.DEPOSITED)
+KEPT = (Item.State.DEPOSITING, Item.State.DEPOSITED)
 _FIELDS = ["access", "embargo_until", "after_embargo"]
 
 
@@ -48,7 +48,7 @@ def set_item_rights(item: Item, rights: Rights | None, *, by: Agent, reason: str
     reason = _clean_reason(reason, required=withdrawing)
     with transaction.atomic():
         item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
-        if withdrawing and item.state not in _KEPT:
+        if withdrawing and item.state not in KEPT:
             raise Refused(_("Only a deposited item can be withdrawn. Nothing was changed."))
         if item.state in Item.TRIALS:
             raise Refused(_("This is only a trial, so it has no access to set."))
@@ -77,10 +77,12 @@ def clean_rights(rights: Rights) -> Rights:
     return rights
 
 
-def check_embargo_end(until: date) -> None:
+def check_embargo_end(until: date | None) -> None:
     """For a date that somebody has just typed: a slip in the year would lift the embargo at once."""
+    if until is None:
+        raise Refused(_("An embargo needs the date on which it ends."))
     if until <= timezone.localdate():
-        raise Refused(_("An embargo must end after today, and %(day)s is not.") % {"day": until})
+        raise Refused(_("An embargo must end after today, not on %(day)s.") % {"day": until})
 
 
 def in_words(rights: Rights | None) -> str:

@@ -1,48 +1,111 @@
-"""Readers' pages. What the library holds is public; the rights decide only who reads the content."""
+"""Readers' pages."""
 
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from deposit.catalogue import holdings
+from deposit.catalogue.citations import Citation
 from deposit.models import Item, Publication
 from deposit.paging import page_of
 from purl.location import reader_of
 from purl.rights import Access
 
-RECENT = 9
+RECENT = 6
+COLLECTIONS_AT_HOME = 6
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "catalogue/home.html", {"items": _listed().order_by("-decided_at")[:RECENT]})
+    context = {
+        # Names are reserved in the order of deposit.
+        "items": holdings.listed_items().order_by("-name_id")[:RECENT],
+        "collections": holdings.collections()[:COLLECTIONS_AT_HOME],
+        "years": holdings.years()[:12],
+        **_alphabet(),
+    }
+    return render(request, "catalogue/home.html", context)
+
+
+@require_safe
+def titles(request: HttpRequest) -> HttpResponse:
+    rows, initial = holdings.listed_publications(), request.GET.get("initial", "").lower()
+    if initial in holdings.INITIALS:
+        rows = rows.filter(holdings.beginning_with(initial))
+    context = {"page": page_of(request, rows), "initial": initial, **_alphabet()}
+    return render(request, "catalogue/titles.html", context)
+
+
+@require_safe
+def collections(request: HttpRequest) -> HttpResponse:
+    return render(request, "catalogue/collections.html", {"page": page_of(request, holdings.collections())})
+
+
+@require_safe
+def collection(request: HttpRequest, collection_id: UUID) -> HttpResponse:
+    collection = get_object_or_404(holdings.collections(), pk=collection_id)
+    page = page_of(request, holdings.listed_publications().filter(collections=collection))
+    return render(request, "catalogue/collection.html", {"collection": collection, "page": page})
+
+
+@require_safe
+def years(request: HttpRequest) -> HttpResponse:
+    years, asked = holdings.years(), request.GET.get("year")
+    year = next((year for year in years if asked in (None, str(year))), None)
+    page = page_of(request, holdings.listed_items().filter(holdings.issued_in(year))) if year else None
+    return render(request, "catalogue/years.html", {"years": years, "year": year, "page": page})
 
 
 @require_safe
 def publication(request: HttpRequest, publication_id: UUID) -> HttpResponse:
-    named = Publication.objects.filter(name__published_at__isnull=False).select_related("name")
-    publication = get_object_or_404(named, pk=publication_id)
-    editions = _listed().filter(publication=publication).order_by("-name__issued_at", "-name_id")
-    context = {"publication": publication, "page": page_of(request, editions)}
+    publication = get_object_or_404(holdings.publications(), pk=publication_id)
+    page = page_of(request, holdings.listed_items().filter(name__series=publication.name))
+    if publication.access == Access.WITHDRAWN and not page:
+        return render(request, "purl/withdrawn.html", {"name": publication.name}, status=410)
+    context = {"publication": publication, "page": page, "citation": Citation.of(publication)}
     return render(request, "catalogue/publication.html", context)
 
 
 @require_safe
 @never_cache
 def item(request: HttpRequest, item_id: UUID) -> HttpResponse:
-    item = get_object_or_404(_deposited(), pk=item_id)
+    item = get_object_or_404(holdings.items(), pk=item_id)
     if item.rights.access == Access.WITHDRAWN:
         return render(request, "purl/withdrawn.html", {"name": item.name}, status=410)
-    context = {"item": item, "readable": item.visible_to(reader_of(request.META))}
+    context = {
+        "item": item,
+        "publication": item.publication,
+        "readable": item.visible_to(reader_of(request.META)),
+        "citation": Citation.of(item),
+    }
     return render(request, "catalogue/item.html", context)
 
 
-def _deposited() -> QuerySet[Item]:
-    return Item.objects.filter(state=Item.State.DEPOSITED).select_related("publication", "name")
+@require_safe
+def cite_publication(request: HttpRequest, publication_id: UUID, style: str) -> HttpResponse:
+    return _download(get_object_or_404(holdings.listed_publications(), pk=publication_id), style)
 
 
-def _listed() -> QuerySet[Item]:
-    return _deposited().exclude(name__access=Access.WITHDRAWN)
+@require_safe
+def cite_item(request: HttpRequest, item_id: UUID, style: str) -> HttpResponse:
+    return _download(get_object_or_404(holdings.listed_items(), pk=item_id), style)
+
+
+def _download(subject: Item | Publication, style: str) -> HttpResponse:
+    citation = Citation.of(subject)
+    if style == "bib":
+        text, media = citation.bibtex, "application/x-bibtex"
+    elif style == "ris":
+        text, media = citation.ris, "application/x-research-info-systems"
+    else:
+        raise Http404
+    headers = {"Content-Disposition": content_disposition_header(True, f"{citation.key}.{style}")}
+    return HttpResponse(text, content_type=f"{media}; charset=utf-8", headers=headers)
+
+
+def _alphabet() -> dict[str, object]:
+    return {"alphabet": holdings.INITIALS, "initials": holdings.initials()}

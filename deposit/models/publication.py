@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deposit.models.collection import Collection
 from deposit.models.folding import Folded
+from deposit.models.filing import filing_form
 from deposit.models.profile import Profile
 from deposit.models.rights import RightsFields
 from deposit.registry.rules import Rules
@@ -38,6 +39,7 @@ class Publication(RightsFields):
     # Why it was nominated, rejected or ceased.
     status_reason = models.TextField(blank=True)
     title = models.CharField(_("title"), max_length=1000)
+    filing_title = filing_form("title")
     publisher = models.CharField(_("publisher"), max_length=500, blank=True)
     creator = models.CharField(max_length=500, blank=True)
     # A BCP 47 tag.
@@ -80,6 +82,7 @@ class Publication(RightsFields):
 
     class Meta:
         indexes = [
+            models.Index(fields=["filing_title", "id"]),
             models.Index(fields=["sort_title", "id"]),
             models.Index(fields=["status", "sort_title", "id"]),
             models.Index(fields=["registered_at", "id"]),

@@ -23,6 +23,8 @@ COMMANDS = {
     "show": ("items", "Show an item, its findings and its files."),
     "deposit": ("items", "Keep a candidate for good, and give it a URN."),
     "discard": ("items", "Reject a candidate."),
+    "withdraw": ("access", "Take a deposited item from view."),
+    "access": ("access", "Set who may read a publication or an item."),
     "search": ("search", "Search the deposited items."),
     "index": ("search", "Bring the search index up to date."),
     "resolver": ("running", "Run the resolver alone."),

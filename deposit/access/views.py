@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from deposit.access import changes
+from deposit.access.forms import AccessForm
+from deposit.desk import StaffRequest, librarians_only
+from deposit.errors import Refused
+from deposit.models import Item, Publication
+
+# How many of a publication's exceptions its page names.
+EXCEPTIONS = 50
+
+
+@librarians_only
+def publication(request: StaffRequest, publication_id: UUID) -> HttpResponse:
+    publication = get_object_or_404(Publication, pk=publication_id)
+    return _page(request, publication, reverse("desk-publication", args=[publication.pk]))
+
+
+@librarians_only
+def item(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = get_object_or_404(Item.objects.exclude(state__in=Item.TRIALS), pk=item_id)
+    return _page(request, item, reverse("desk-item", args=[item.pk]))
+
+
+def _page(request: StaffRequest, subject: Item | Publication, back: str) -> HttpResponse:
+    form = AccessForm(request.POST if request.method == "POST" else None, subject)
+    if form.is_valid():
+        rights, reason = form.rights, form.cleaned_data["reason"]
+        try:
+            if isinstance(subject, Item):
+                changes.set_item_rights(subject, rights, by=request.user, reason=reason)
+            elif rights:
+                changes.set_publication_rights(subject, rights, by=request.user, reason=reason)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("The access is now: %s.") % changes.in_words(subject.rights))
+            return redirect(back)
+    context = {"subject": subject, "form": form, "back": back, "now": changes.in_words(subject.rights)}
+    if isinstance(subject, Publication):
+        own = subject.items.exclude(access="").exclude(state=Item.State.DISCARDED).order_by("-started_at")
+        context["is_publication"] = True
+        context["exceptions"] = [(item, changes.in_words(item.own_rights)) for item in own[:EXCEPTIONS]]
+    return render(request, "access/edit.html", context)

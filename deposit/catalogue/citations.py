@@ -1,0 +1,107 @@
+"""How to cite a publication or an edition: as text, BibTeX or RIS."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from deposit.models import Item, Publication
+
+_TEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_"},
+    # Not `\{`: BibTeX counts even an escaped brace.
+    "{": r"\textbraceleft{}",
+    "}": r"\textbraceright{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+}
+
+
+@dataclass(frozen=True)
+class Citation:
+    publication: Publication
+    urn: str
+    edition_title: str = ""
+    volume: str = ""
+    number: str = ""
+    issued_on: date | None = None
+
+    @classmethod
+    def of(cls, subject: Item | Publication) -> "Citation":
+        if isinstance(subject, Publication):
+            return cls(subject, subject.urn)
+        title = "" if subject.title == subject.publication.title else subject.title
+        day = subject.issued_on or timezone.localdate(subject.issued_at)
+        return cls(subject.publication, str(subject.name), title, subject.volume, subject.number, day)
+
+    @property
+    def url(self) -> str:
+        return f"{settings.TOMBO_URL}/{self.urn}"
+
+    @property
+    def key(self) -> str:
+        return re.sub("[^a-z0-9]+", "-", self.urn)
+
+    @property
+    def text(self) -> str:
+        publication = self.publication
+        volume = self.volume and _("vol. %s") % self.volume
+        number = self.number and _("no. %s") % self.number
+        day = date_format(self.issued_on, "j F Y") if self.issued_on else ""
+        parts = [
+            publication.creator,
+            self.edition_title,
+            ", ".join(filter(None, [publication.title, volume, number])),
+            ", ".join(filter(None, [publication.publisher, day])),
+            publication.issn and f"ISSN {publication.issn}",
+            publication.isbn and f"ISBN {publication.isbn}",
+        ]
+        return " ".join([*(part if part[-1] in ".?!" else f"{part}." for part in parts if part), self.url])
+
+    @property
+    def bibtex(self) -> str:
+        publication = self.publication
+        texts = {
+            "author": publication.creator,
+            "title": self.edition_title or publication.title,
+            "series": self.edition_title and publication.title,
+            "volume": self.volume,
+            "number": self.number,
+            "publisher": publication.publisher,
+            "year": str(self.issued_on.year) if self.issued_on else "",
+            "date": self.issued_on.isoformat() if self.issued_on else "",
+            "issn": publication.issn,
+            "isbn": publication.isbn,
+            "note": self.urn,
+        }
+        fields = {name: text.translate(str.maketrans(_TEX)) for name, text in texts.items() if text}
+        # A second pair of braces keeps a title's capitals, and a body's name in one piece.
+        fields |= {name: f"{{{fields[name]}}}" for name in ("author", "title") if name in fields}
+        lines = [f"  {name} = {{{text}}},\n" for name, text in {**fields, "url": self.url}.items()]
+        return f"@{'book' if publication.isbn else 'misc'}{{{self.key},\n{''.join(lines)}}}\n"
+
+    @property
+    def ris(self) -> str:
+        publication = self.publication
+        tags = [
+            ("TY", "EBOOK" if publication.isbn else "JFULL" if publication.issn else "ELEC"),
+            ("AU", publication.creator),
+            ("TI", self.edition_title or publication.title),
+            ("T2", self.edition_title and publication.title),
+            ("VL", self.volume),
+            ("IS", self.number),
+            ("PB", publication.publisher),
+            ("PY", str(self.issued_on.year) if self.issued_on else ""),
+            ("DA", f"{self.issued_on:%Y/%m/%d}/" if self.issued_on else ""),
+            ("SN", publication.isbn or publication.issn),
+            ("LA", publication.language),
+            *(("KW", subject) for subject in publication.subjects),
+            ("AN", self.urn),
+            ("UR", self.url),
+        ]
+        return "".join(f"{tag}  - {' '.join(text.split())}\r\n" for tag, text in tags if text) + "ER  - \r\n"

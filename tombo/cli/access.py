@@ -1,0 +1,90 @@
+"""Who may read a publication or an item, from a terminal."""
+
+import logging
+from datetime import datetime
+from typing import Any
+
+import click
+from django.utils.translation import gettext as _
+
+from deposit.access import changes
+from deposit.descriptions import describe_item, describe_publication
+from deposit.errors import Refused
+from deposit.models import Item, Publication
+from deposit.permanent import revisions
+from deposit.registry.references import find_item, find_publication
+from purl.rights import Access, Rights
+from tombo.cli.base import reports
+from tombo.cli.items import agent, item_text
+
+logger = logging.getLogger(__name__)
+
+
+def _text(subject: dict[str, Any]) -> str:
+    text = item_text(subject) if "publication" in subject else subject["title"]
+    until = subject.get("embargo_until")
+    return f"{text}\n  access {subject['access']}" + (f" until {until}" if until else "")
+
+
+@click.command()
+@click.argument("reference", metavar="ITEM")
+@click.option("--reason", required=True, help="Why, for the audit trail.")
+@reports(_text)
+def withdraw(reference: str, reason: str) -> dict[str, Any]:
+    """Take a deposited item from view. Its files and URN stay; `tombo access` brings it back."""
+    item = find_item(reference)
+    changes.withdraw(item, by=agent(), reason=reason)
+    return _stored(item)
+
+
+@click.command()
+@click.argument("reference", metavar="PUB|ITEM")
+@click.argument("level", metavar="ACCESS", type=click.Choice([*Access.values, "publication"]))
+@click.option(
+    "--until", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="When an embargo ends."
+)
+@click.option("--then", type=click.Choice(["open", "onsite"]), help="The access after it.  [default: onsite]")
+@click.option("--reason", default="", help="Why, for the audit trail. A withdrawal needs one.")
+@reports(_text)
+def access(
+    reference: str, level: str, until: datetime | None, then: str | None, reason: str
+) -> dict[str, Any]:
+    """Set ACCESS to open, onsite, embargo or withdrawn. With `publication`, an item follows its own again."""
+    rights = Rights(level, until.date() if until else None, then or Access.ONSITE)
+    if level == Access.EMBARGO:
+        changes.check_embargo_end(rights.embargo_until)
+    elif until or then:
+        raise Refused(_("--until and --then go only with an embargo."))
+    subject = _find(reference)
+    if isinstance(subject, Item):
+        changes.set_item_rights(
+            subject, None if level == "publication" else rights, by=agent(), reason=reason
+        )
+        return _stored(subject)
+    if level == Access.WITHDRAWN and not reason.strip():
+        raise Refused(_("Say why it is withdrawn, with --reason."))
+    changes.set_publication_rights(subject, rights, by=agent(), reason=reason)
+    return describe_publication(subject)
+
+
+def _find(reference: str) -> Item | Publication:
+    found: list[Item | Publication] = []
+    refusals = []
+    for find in (find_item, find_publication):
+        try:
+            found.append(find(reference))
+        except Refused as refusal:
+            refusals.append(str(refusal))
+    if len(found) == 2:
+        raise Refused(_("More than one id begins with “%s”. Give more of it.") % reference)
+    if not found:
+        raise Refused(" ".join(dict.fromkeys(refusals)))
+    return found[0]
+
+
+def _stored(item: Item) -> dict[str, Any]:
+    try:
+        revisions.revise(item.pk)
+    except OSError as error:
+        logger.warning("The change applies, but is not in storage yet; a worker will try again: %s", error)
+    return describe_item(item)
