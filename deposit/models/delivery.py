@@ -36,6 +36,8 @@ class Delivery(models.Model):
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="deliveries")
     # Equal for two deliveries of the same bytes.
     digest = models.CharField(max_length=64, blank=True)
+    # What a SWORD client said of it, and expects to be told back.
+    sword = models.JSONField(default=dict, blank=True)
     opened_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
     completed_at = models.DateTimeField(null=True)
