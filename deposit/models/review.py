@@ -1,7 +1,9 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from deposit.errors import Refused
 from deposit.models.item import Item
 
 
@@ -52,7 +54,15 @@ class Pruning(models.Model):
     ordered_at = models.DateTimeField(default=timezone.now)
     # The rows have changed, and only the old files may be left to delete.
     applied = models.BooleanField(default=False)
+    # Those of them that were delivered, as paths in the item's folder.
+    originals = ArrayField(models.TextField(), default=list)
     done = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.text
+
+    @classmethod
+    def require_none(cls, item: Item) -> None:
+        """Call it with the item's row locked."""
+        if cls.objects.filter(item=item, done=False).exists():
+            raise Refused(_("This item is being pruned. Try again when that is done. Nothing was changed."))
