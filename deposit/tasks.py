@@ -2,9 +2,11 @@ from celery import shared_task
 
 from deposit import mail
 from deposit.checks import running
+from deposit.delivery import processing, receiving
 from deposit.jobs import sweeper
 from deposit.permanent import ingest, revisions
 from deposit.registry import registration
+from deposit.sheets import importing
 from deposit.temporary import cleaning
 
 
@@ -21,6 +23,7 @@ def send_mail() -> None:
 @shared_task
 def clean() -> None:
     cleaning.clean()
+    receiving.expire()
 
 
 @shared_task
@@ -41,3 +44,13 @@ def revise_item(item_id: str) -> None:
 @shared_task
 def check_item(item_id: str) -> None:
     running.check(item_id)
+
+
+@shared_task
+def process_delivery(delivery_id: str) -> None:
+    processing.process(delivery_id)
+
+
+@shared_task
+def import_sheet(sheet_id: str) -> None:
+    importing.import_slice(sheet_id)

@@ -20,6 +20,7 @@ TASKS = {
     Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
     Job.Kind.PRUNE: "deposit.tasks.prune_item",
+    Job.Kind.SHEET: "deposit.tasks.import_sheet",
     Job.Kind.HARVEST: "harvester.tasks.harvest",
     Job.Kind.CHECK: "deposit.tasks.check_item",
     Job.Kind.THUMBNAIL: "replay.tasks.make_thumbnails",

@@ -14,6 +14,7 @@ from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 from deposit.models.relation import Relation
 from deposit.models.review import Folder, Pruning
+from deposit.models.sheet import Sheet, SheetRow
 from deposit.models.suggestion import Suggestion
 
 __all__ = [
@@ -39,6 +40,8 @@ __all__ = [
     "Publication",
     "ReceivedFile",
     "Relation",
+    "Sheet",
+    "SheetRow",
     "Suggestion",
     "Tally",
     "Thumbnail",

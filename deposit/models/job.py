@@ -15,6 +15,7 @@ class Job(models.Model):
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")
         PRUNE = "prune", _("Pruning")
+        SHEET = "sheet", _("Importing a spreadsheet")
         INDEX = "index", _("Indexing")
 
     kind = models.CharField(max_length=32, choices=Kind)

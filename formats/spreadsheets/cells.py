@@ -1,0 +1,67 @@
+"""Getting a value back from what a spreadsheet made of it."""
+
+import re
+import unicodedata
+from datetime import date
+
+from formats.spreadsheets.problems import Problem, SheetError
+
+_MONTHS = {
+    name: number
+    for names in (
+        "jan feb mar apr may jun jul aug sep oct nov dec",
+        "jan fev mar abr mai jun jul ago set out nov dez",
+    )
+    for number, name in enumerate(names.split(), 1)
+}
+_TIME = re.compile(r"[t\s,]+\d\d?:\d\d.*")
+
+
+def folded(text: str) -> str:
+    """Its words, without case, accents or punctuation."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def code(text: str, digits: int) -> str:
+    """An identifier of at least so many digits, such as an ISSN, that may have been taken for a number."""
+    if match := re.fullmatch(r"([0-9])[.,]([0-9]+)[eE]\+?([0-9]{1,2})", text):
+        if len(match[2]) != int(match[3]):
+            raise SheetError(Problem.ROUNDED_NUMBER, value=text)
+        text = match[1] + match[2]
+    if match := re.fullmatch(r"'?([0-9]{5,}|[0-9]{1,3}(?:,[0-9]{3})+)(?:[.,]0{1,2})?", text):
+        return match[1].replace(",", "").zfill(digits)
+    return text.removeprefix("'")
+
+
+def day(text: str) -> date:
+    """A date in any order that can be read in only one way."""
+    words = re.findall(r"[0-9]+|[a-z]+", folded(_TIME.sub("", text[:100].lower())))
+    numbers = [word for word in words if word.isdigit()]
+    months = [_MONTHS[word[:3]] for word in words if word[:3] in _MONTHS]
+    if len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
+    readings = set()
+    for year, month, day_of_month in _orders(numbers, months):
+        try:
+            readings.add(date(year, month, day_of_month))
+        except (ValueError, OverflowError):
+            continue
+    if len(readings) > 1:
+        first, second = sorted(readings)
+        raise SheetError(Problem.AMBIGUOUS_DATE, value=text[:100], first=first, second=second)
+    if not readings:
+        raise SheetError(Problem.NOT_A_DATE, value=text[:100])
+    return readings.pop()
+
+
+def _orders(numbers: list[str], months: list[int]) -> list[tuple[int, int, int]]:
+    lengths, values = [len(number) for number in numbers], [int(number) for number in numbers]
+    if len(months) == 1 and len(values) == 2 and 4 in lengths:
+        return [(max(values), months[0], min(values))]
+    if len(values) == 3 and lengths[0] == 4:
+        return [(values[0], values[1], values[2])]
+    if len(values) == 3 and lengths[2] == 4:
+        return [(values[2], values[1], values[0]), (values[2], values[0], values[1])]
+    return []
