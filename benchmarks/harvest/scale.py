@@ -15,7 +15,7 @@ from benchmarks.harvest.sites import register
 from tests.instances import Instance, eventually, status
 from tombo.launcher import ports
 
-HOSTS, LATENCY, DELAY, PAGES = 200, 0.1, 1, 30
+HOSTS, LATENCY, DELAY, PAGES = 200, 0.1, 1, 60
 # Runs inside the instance, because 200 commands would take longer to start than the harvests take.
 START = """
 from django.db import transaction
@@ -99,7 +99,9 @@ def _one_worker(tombo: Instance) -> Iterator[None]:
     for process in family:
         process.suspend()
     command = [*tombo.program, "serve", "harvester", "--processes", "1"]
-    with subprocess.Popen(command, env=tombo.env) as worker:
+    with subprocess.Popen(
+        command, env=tombo.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as worker:
         try:
             yield
         finally:

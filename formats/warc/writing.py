@@ -31,9 +31,18 @@ class Record:
     body: IO[bytes] = field(default_factory=io.BytesIO)
     id: str = field(default_factory=lambda: f"<{uuid.uuid4().urn}>")
 
+    @property
+    def size(self) -> int:
+        return self.body.seek(0, io.SEEK_END)
+
+    def in_memory(self) -> "Record":
+        """A copy that outlives the file of its body."""
+        self.body.seek(0)
+        return Record(self.type, self.date, self.fields, self.head, io.BytesIO(self.body.read()), self.id)
+
     def compressed(self) -> Iterator[bytes]:
         """The record as one gzip member."""
-        size = self.body.seek(0, io.SEEK_END)
+        size = self.size
         pieces = chain([self._header(size), self.head], _chunks(self.body), [_END])
         if size <= IN_MEMORY:
             parts = list(pieces)
@@ -70,13 +79,16 @@ def warcinfo(filename: str, moment: datetime, about: Mapping[str, str]) -> Recor
     return Record("warcinfo", moment, fields, body=io.BytesIO(lines.encode()))
 
 
-def response(url: str, moment: datetime, head: bytes, body: IO[bytes], address: str = "") -> Record:
+def response(
+    url: str, moment: datetime, head: bytes, body: IO[bytes], address: str = "", *, sha256: str = ""
+) -> Record:
+    """Give `sha256` if that of the body is already known."""
     # Of the body as stored, chunk marks included: that is what wget and Heritrix write and warcio checks.
     fields = {
         "WARC-Target-URI": url,
         **({"WARC-IP-Address": address} if address else {}),
         "Content-Type": "application/http; msgtype=response",
-        "WARC-Payload-Digest": digest(body),
+        "WARC-Payload-Digest": f"sha256:{sha256}" if sha256 else digest(body),
     }
     return Record("response", moment, fields, head, body)
 

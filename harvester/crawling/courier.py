@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from deposit.models import Credential
 from formats import urls
 from formats.links import Hop, Link
+from formats.warc.packer import Packer
 from harvester.causes import Cause, Missed
 from harvester.crawling import recording, revisits, robots
 from harvester.crawling.database import Database
@@ -23,9 +24,11 @@ from harvester.models import Harvest, RobotsFile
 from harvester.policy import pace
 
 if TYPE_CHECKING:
-    from harvester.browser.chromium import Chromium
+    from deposit.chromium import Chromium
 
 T = TypeVar("T")
+# RFC 1035 section 2.3.4, with a final dot. A longer name has no place in the table of hosts.
+MAX_HOST = 254
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Shared:
     processors: Executor
     # Bounds the sockets and the memory of downloads.
     downloads: asyncio.Semaphore
+    packer: Packer = field(default_factory=Packer)
     # Made by the first harvest that needs it.
     chromium: "Chromium | None" = None
 
@@ -66,7 +70,9 @@ class Courier:
             await self._sign_in(url)
 
     async def fetch(self, request: Request) -> Exchange:
-        gate = self.shared.hosts.gate(urls.host(request.url))
+        if len(host := urls.host(request.url)) > MAX_HOST:
+            raise Missed(Cause.UNKNOWN_HOST, _("The host name is longer than %d characters.") % MAX_HOST)
+        gate = self.shared.hosts.gate(host)
         async with gate.turn(self.pace(request.url)), self.shared.downloads:
             exchange = await self.client.fetch(request, self._journal.scope.rules)
             if exchange.head.status in (429, 503):
@@ -79,6 +85,10 @@ class Courier:
         self._processing.add(future)
         future.add_done_callback(self._processing.discard)
         return await asyncio.shield(future)
+
+    @property
+    def is_processing(self) -> bool:
+        return bool(self._processing)
 
     def pace(self, url: str) -> pace.Pace:
         scope = self._journal.scope
@@ -111,7 +121,8 @@ class Courier:
         for key in self._forms:
             if self._journal.scope.is_publishers(urls.host(url)):
                 if key not in self._sign_ins:
-                    self._sign_ins[key] = asyncio.create_task(sign_in.sign_in(key, self.fetch))
+                    signing = sign_in.sign_in(key, self.client.session, self.fetch)
+                    self._sign_ins[key] = asyncio.create_task(signing)
                 await asyncio.shield(self._sign_ins[key])
 
     async def _fetch_robots(self, url: str) -> robots.Answer:

@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import logging
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -31,7 +31,8 @@ async def run(lease: Lease, shared: Shared, leave: asyncio.Event) -> None:
     """Harvest until it is done or `leave` is set. A failure leaves the job to be taken up again."""
     try:
         if resumed := await shared.database(progress.resume, lease):
-            await Crawl(lease, resumed, shared).run(leave)
+            with closing(resumed.journal.segments):
+                await Crawl(lease, resumed, shared).run(leave)
     except LeaseLost:
         logger.warning("Another worker took over harvest %s", lease.subject)
     except Exception as error:
@@ -63,7 +64,6 @@ class Crawl:
             await self._lanes.stop()
             await self._courier.close()
             await self._visitor.close()
-            self._journal.segments.close()
         await self._save()
         if self._lanes.error:
             raise self._lanes.error
@@ -116,7 +116,7 @@ class Crawl:
 
     async def _save(self) -> None:
         # Not on the loop: the journal stays locked while a large file is compressed.
-        batch = await asyncio.to_thread(self._journal.drain)
+        batch = await asyncio.to_thread(self._journal.drain, self._courier.shared.packer)
         self._command, rules = await self._database(progress.save, self._lease, batch, self._session)
         if self._journal.unsaved:
             await asyncio.to_thread(self._journal.saved, batch)

@@ -1,4 +1,4 @@
-"""The links of a captured file, and what is worth saying about them. This runs off the event loop."""
+"""The links of a captured file, and what is worth saying about them."""
 
 import logging
 import re

@@ -19,8 +19,9 @@ SLICE_SECONDS = 600
 MAX_CRAWLS = 250
 MAX_DOWNLOADS = 128
 POLL_SECONDS = 0.5
-# Taken at each poll. Other workers get their share of a burst in between.
+# Taken at a time. Other workers get their share of a burst in between.
 NEW_CRAWLS = 50
+BURST_SECONDS = 0.05
 
 
 def run_slice() -> None:
@@ -50,6 +51,7 @@ async def _run(database: Database, lease_database: Database, processors: ThreadP
         await engine.run(keeper)
     finally:
         keeper.cancel()
+        shared.packer.close()
     await shared.hosts.release_all()
     return engine.terminated
 
@@ -61,6 +63,7 @@ class Engine:
         self._leave = asyncio.Event()
         self._renewed_at = time.monotonic()
         self._ends_at = time.monotonic() + SLICE_SECONDS
+        self._poll = POLL_SECONDS
         self.terminated = False
 
     def terminate(self) -> None:
@@ -87,11 +90,13 @@ class Engine:
     async def _take(self) -> None:
         room = min(MAX_CRAWLS - len(self._crawls), NEW_CRAWLS)
         if room and not self._leave.is_set():
-            for lease in await self._database(leases.take, Job.Kind.HARVEST, limit=room):
+            taken = await self._database(leases.take, Job.Kind.HARVEST, limit=room)
+            self._poll = BURST_SECONDS if len(taken) == NEW_CRAWLS else POLL_SECONDS
+            for lease in taken:
                 self._crawls[asyncio.create_task(crawl.run(lease, self._shared, self._leave))] = lease
 
     async def _wait(self) -> None:
-        done, _ = await asyncio.wait(self._crawls, timeout=POLL_SECONDS)
+        done, _ = await asyncio.wait(self._crawls, timeout=self._poll)
         for task in done:
             del self._crawls[task]
             # A crawl reports its own failure. If it could not, its lease runs out.

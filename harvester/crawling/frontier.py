@@ -184,7 +184,9 @@ def insist(harvest_id: UUID, leads: Collection[Lead]) -> int:
 
 
 def reopen_missed(harvest_id: UUID) -> int:
-    missed = Q(state=Target.State.FAILED) | Q(cause__in=[Cause.LIMIT, Cause.STOPPED])
+    # A harvest that was given up has left targets open.
+    unfinished = [Target.State.FAILED, Target.State.RETRY, Target.State.WAITING]
+    missed = Q(state__in=unfinished) | Q(cause__in=[Cause.LIMIT, Cause.STOPPED])
     untried = Q(state=Target.State.DISMISSED, attempts=0)
     return _reopen(Target.objects.filter(missed | untried, harvest=harvest_id))
 

@@ -5,6 +5,7 @@ never holds half a visit.
 """
 
 import threading
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,12 +14,15 @@ from deposit.models import Finding
 from deposit.registry.rules import Rules
 from deposit.temporary.segments import Segments
 from formats.links import Hop, Link
+from formats.warc.packer import Packer
+from formats.warc.writing import IN_MEMORY, Record
 from harvester.crawling.frontier import Offer, Outcome
 from harvester.models import RobotsFile
 from harvester.policy.scope import GUESSES, SEED, STEPS, Lead, Scope
 
 # URLs remembered as offered. Forgetting one only costs the database a duplicate to ignore.
 REMEMBERED = 100_000
+MAX_UNWRITTEN = 16 << 20
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Batch:
     # URLs that may have had an element before this batch, and those to fetch once more.
     superseded: list[str] = field(default_factory=list)
     ask_again: list[str] = field(default_factory=list)
+    unwritten: deque["Entry"] = field(default_factory=deque)
+    unwritten_bytes: int = 0
     warc_sizes: dict[str, int] = field(default_factory=dict)
     anchors: list[str] | None = None
 
@@ -41,8 +47,8 @@ class Entry:
     """All that came of one request."""
 
     outcome: Outcome | None = None
-    # Compressed, the response first.
-    records: Sequence[Iterable[bytes]] = ()
+    # The response first.
+    records: Sequence[Record] = ()
     element: dict[str, Any] | None = None
     links: Sequence[Link] = ()
     findings: Sequence[Finding] = ()
@@ -62,18 +68,22 @@ class Journal:
 
     def add(self, entry: Entry) -> list[str]:
         """Gives the URLs that are new to the frontier."""
+        size = sum(record.size for record in entry.records)
+        if postponed := self._may_postpone(size):
+            entry.records = [record.in_memory() for record in entry.records]
+        members = [record.compressed() for record in entry.records]
+        if not postponed and size <= IN_MEMORY:
+            # Before taking the lock. A larger one is a stream, and is compressed as it is written.
+            members = [iter(list(member)) for member in members]
         with self._lock:
             batch = self._batch
-            if entry.records:
-                warc, offset, length = self.segments.append(*entry.records)
-                if entry.element:
-                    batch.elements.append({**entry.element, "warc": warc, "offset": offset, "length": length})
-                    if self.scope.rules.browser:
-                        self.unsaved[entry.element["url"]] = batch.elements[-1]
-                    self.files += 1
-                    self.size += entry.element["size"]
-                    if _may_be_known(entry):
-                        batch.superseded.append(entry.element["url"])
+            if postponed:
+                batch.unwritten.append(entry)
+                batch.unwritten_bytes += size
+            elif members:
+                self._write(entry, members)
+            if entry.element:
+                self._count(entry, entry.element)
             if entry.ask_again:
                 batch.ask_again.append(entry.ask_again)
             batch.findings += entry.findings
@@ -98,11 +108,36 @@ class Journal:
         with self._lock:
             self.scope = Scope(self.scope.anchors, rules, self.scope.today)
 
-    def drain(self) -> Batch:
+    def drain(self, packer: Packer) -> Batch:
         with self._lock:
             batch, self._batch = self._batch, Batch()
+        members = iter(packer.pack([record for entry in batch.unwritten for record in entry.records]))
+        with self._lock:
+            while batch.unwritten:
+                entry = batch.unwritten.popleft()
+                self._write(entry, [[next(members)] for _ in entry.records])
             batch.warc_sizes = self.segments.take_grown()
-            return batch
+        return batch
+
+    def _may_postpone(self, size: int) -> bool:
+        """Where the processor sets the pace, records wait to be compressed together, on another core."""
+        rules = self.scope.rules
+        fits = 0 < size <= IN_MEMORY and self._batch.unwritten_bytes < MAX_UNWRITTEN
+        return fits and rules.delay == 0 and not rules.browser
+
+    def _write(self, entry: Entry, members: Sequence[Iterable[bytes]]) -> None:
+        warc, offset, length = self.segments.append(*members)
+        if entry.element:
+            entry.element.update(warc=warc, offset=offset, length=length)
+
+    def _count(self, entry: Entry, element: dict[str, Any]) -> None:
+        self._batch.elements.append(element)
+        if self.scope.rules.browser:
+            self.unsaved[element["url"]] = element
+        self.files += 1
+        self.size += element["size"]
+        if _may_be_known(entry):
+            self._batch.superseded.append(element["url"])
 
     def _follow(self, parent: Lead, links: Sequence[Link]) -> list[str]:
         if len(self._offered) > REMEMBERED:

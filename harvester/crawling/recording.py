@@ -1,7 +1,6 @@
-"""Turning a response into WARC records and an element. This runs off the event loop."""
+"""Turning a response into WARC records and an element."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -86,10 +85,13 @@ def record(exchange: Exchange, content: Content, earlier: Element | None, sent: 
         original = writing.Original(element["source_url"], element["source_at"], earlier.payload_digest)
         answer = writing.revisit(exchange.url, exchange.at, head, original, not_modified=not_modified)
     else:
-        answer = writing.response(exchange.url, exchange.at, head, exchange.body, exchange.address)
+        known = "" if element["packing"] else content.sha256
+        answer = writing.response(
+            exchange.url, exchange.at, head, exchange.body, exchange.address, sha256=known
+        )
         element["payload_digest"] = answer.fields["WARC-Payload-Digest"]
     request = writing.request(answer, redacted(exchange.request) + sent)
-    return Entry(records=[_prepared(answer), _prepared(request)], element=element)
+    return Entry(records=[answer, request], element=element)
 
 
 def _parsed(mime: str, sitemap: bool) -> int:
@@ -122,8 +124,3 @@ def _element(exchange: Exchange, content: Content) -> dict[str, Any]:
         "source_url": "",
         "source_at": None,
     }
-
-
-def _prepared(record: writing.Record) -> Iterable[bytes]:
-    """Compress now, outside the journal's lock, unless the record is too large to hold."""
-    return list(record.compressed()) if record.body.seek(0, 2) <= writing.IN_MEMORY else record.compressed()

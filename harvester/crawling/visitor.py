@@ -4,6 +4,9 @@ import logging
 from functools import partial
 from typing import TYPE_CHECKING
 
+from django.db import Error as DatabaseError
+from django.utils.translation import gettext as _
+
 from deposit.models import Element, Finding
 from formats import media, urls
 from formats.http import Head
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from harvester.browser.capture import BrowserCapture
 
 logger = logging.getLogger(__name__)
+
+QUICK_BYTES = 256 << 10
 
 
 class Visitor:
@@ -54,6 +59,12 @@ class Visitor:
             if self._browser and errand.lead.hop not in GUESSES:
                 self._holdings.failed.add(errand.lead.url)
             return await self.courier.process(self._journal.add, Entry(self._outcome(errand, missed)))
+        except (OSError, DatabaseError):
+            # Our own disk or database failed, and the visit is made again.
+            raise
+        except Exception as error:
+            logger.exception("Cannot process %s", errand.lead.url)
+            return await self.courier.process(self._journal.add, self._tripped(errand, error))
 
     async def close(self) -> None:
         if self._browser:
@@ -94,6 +105,9 @@ class Visitor:
             except OSError:
                 logger.exception("The deposited copy of %s cannot be read, so it is fetched again", lead.url)
                 return await self._capture(errand._replace(earlier=None))
+        # While a thread of this crawl is at work, the journal may be locked for long.
+        if not unchanged and _is_quick(exchange) and not self.courier.is_processing:
+            return self._record(errand, exchange, None)
         return await self.courier.process(self._record, errand, exchange, unchanged)
 
     def _vet(self, lead: Lead, head: Head) -> None:
@@ -164,6 +178,14 @@ class Visitor:
         state = Target.State.LEFT_OUT if missed.cause in LEFT_OUT else Target.State.FAILED
         return Outcome(errand, state, None, missed.cause, missed.detail)
 
+    def _tripped(self, errand: Errand, error: Exception) -> Entry:
+        """What no code of ours expects would come again at each attempt, and so end the whole harvest."""
+        detail = _("Tombo could not process it: %s") % type(error).__name__
+        if errand.status is None:
+            return Entry(self._outcome(errand, Missed(Cause.NOT_HTTP, detail)))
+        finding = Finding(code="links-unread", message=detail, url=errand.lead.url)
+        return Entry(Outcome(errand, Target.State.DONE, errand.status), findings=[finding])
+
     def _may_retry(self, errand: Errand, cause: Cause) -> bool:
         retries = self._journal.scope.rules.retries
         if retries is None:
@@ -174,6 +196,18 @@ class Visitor:
 
 def _is_guessed_data(link: Link) -> bool:
     return link.hop == Hop.GUESSED_EMBED and ".json" in link.url
+
+
+def _is_quick(exchange: Exchange) -> bool:
+    """Whether recording it takes less time than handing it to a thread would add."""
+    if exchange.body.tell() > QUICK_BYTES or exchange.head.header("Content-Encoding"):
+        return False
+    exchange.body.seek(0)
+    # A PDF's links come from another process, and a packed sitemap may be huge.
+    start = exchange.body.read(2048)
+    return media.identify(start, exchange.head.header("Content-Type"), exchange.url).startswith(
+        ("text/", "image/")
+    )
 
 
 def _referer(lead: Lead) -> str:

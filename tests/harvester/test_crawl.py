@@ -125,3 +125,13 @@ def test_a_broken_link_is_kept_as_the_error_that_readers_saw(serve):
     site = serve({"/": "<a href=gone>", "/gone": Page("<a href=gone/more>", 404)})
     item = harvest(site.url)
     assert dict(item.elements.values_list("url", "status")) == {f"{site.url}/": 200, f"{site.url}/gone": 404}
+
+
+def test_records_that_are_compressed_in_batches_land_where_their_elements_say(serve):
+    site = serve({"/": "".join(f"<img src={n}>" for n in range(150)), "*": lambda request: request.path})
+    item = harvest(site.url, connections=4)
+    assert item.files == 151
+    for element in item.elements.exclude(url=f"{site.url}/"):
+        with open_capture(element) as capture:
+            assert site.url + capture.read(100).decode() == element.url
+    assert_valid_warcs(warcs(item))
