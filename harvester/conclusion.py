@@ -4,18 +4,20 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from deposit.checks import gaps
 from deposit.jobs.leases import Lease
-from deposit.models import Element, Finding, Item
+from deposit.models import Element, Finding, Gap, Item
 from deposit.temporary import collecting, segments
 from formats import urls
+from formats.links import Hop
 from harvester.causes import Cause
 from harvester.crawling import frontier
 from harvester.models import Harvest, Target
-from harvester.policy.scope import MAX_HOPS
+from harvester.policy.scope import GUESSES, MAX_HOPS, SEED
 
 # Findings about single seeds; the report lists the rest.
 MAX_SEED_FINDINGS = 20
@@ -56,6 +58,7 @@ def conclude(lease: Lease, ending: Ending | None) -> None:
     reason = "" if item.entry_url else " ".join(list(problems.values())[:MAX_SEED_FINDINGS])
     if item.entry_url:
         _report(harvest, problems, ending)
+        gaps.replace(item, _gaps(harvest))
     if item.state == Item.State.SAMPLING:
         collecting.end_sample(item, problem=reason)
     elif reason:
@@ -108,7 +111,9 @@ def _report(harvest: Harvest, seed_problems: dict[str, str], ending: Ending | No
     missed = harvest.targets.exclude(cause="").values_list("state", "cause")
     for state, cause, count, example in missed.annotate(Count("pk"), Min("url")).order_by("cause"):
         if state == Target.State.FAILED or cause in (*_NOTES, *_WARNINGS, Cause.LIMIT, Cause.STOPPED):
-            level = Finding.Level.NOTE if cause in _NOTES else Finding.Level.WARNING
+            # Failures are gaps, and the checks judge those against the last edition.
+            quiet = cause in _NOTES or state == Target.State.FAILED
+            level = Finding.Level.NOTE if quiet else Finding.Level.WARNING
             findings.create(code=cause, level=level, message=_missed(cause, count, ending), url=example)
     suspects = harvest.targets.filter(status__isnull=False, url__iregex=urls.SESSION_HINT)
     for url in suspects.values_list("url", flat=True)[:100]:
@@ -116,6 +121,15 @@ def _report(harvest: Harvest, seed_problems: dict[str, str], ending: Ending | No
             message = _("A trap: the site puts session ids in its URLs. Each page was captured once.")
             findings.create(code="session-ids", level=Finding.Level.NOTE, message=message, url=url)
             break
+
+
+def _gaps(harvest: Harvest) -> list[Gap]:
+    lacking = Q(status__gte=400) | Q(state=Target.State.FAILED) | Q(cause=Cause.ROBOTS, hop=Hop.EMBED)
+    targets = harvest.targets.filter(lacking).exclude(hop__in=[SEED, *GUESSES]).order_by("pk")
+    return [
+        Gap(item=harvest.item, url=url, via=via, embedded=hop == Hop.EMBED, status=status)
+        for url, via, hop, status in targets.values_list("url", "via", "hop", "status")[: gaps.MAX_GAPS]
+    ]
 
 
 def _missed(cause: str, count: int, ending: Ending | None) -> str:

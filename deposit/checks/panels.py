@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import Case, When
 
-from deposit.checks import changes
+from deposit.checks import automatic, changes
 from deposit.models import Finding, Item, Job, Thumbnail
 
 FINDINGS_SHOWN = 50
@@ -20,8 +20,10 @@ class Picture(NamedTuple):
 def verdict(item: Item) -> dict[str, Any]:
     findings = item.findings.exclude(message=item.reason)
     shown = list(findings.order_by(_GRAVEST_FIRST, "pk")[:FINDINGS_SHOWN])
+    judged = item.state == Item.State.CANDIDATE and item.verdict
     waiting = item.state == Item.State.CANDIDATE and not item.verdict
     return {
+        "hindrance": automatic.hindrance(item) if judged and item.publication.auto_deposit else "",
         "findings": shown,
         "left_out": findings[FINDINGS_SHOWN:].count() if len(shown) == FINDINGS_SHOWN else 0,
         "job": Job.objects.filter(kind=Job.Kind.CHECK, subject=item.pk).first() if waiting else None,

@@ -34,6 +34,7 @@ class Event(models.Model):
         QUARANTINED = "quarantined", _("Quarantined")
         COLLECTED = "collected", _("Collected")
         FAILED = "failed", _("Failed")
+        AUTO_DEPOSITED = "auto-deposited", _("Deposited automatically")
         ACCEPTED = "accepted", _("Accepted for deposit")
         DEPOSITED = "deposited", _("Stored in the permanent repository")
         DISCARDED = "discarded", _("Discarded")

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from deposit.checks import verdicts
 from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Event, Item, Job
@@ -54,6 +55,7 @@ def _publish(item: Item) -> None:
     item.move(Item.State.DEPOSITING, to=Item.State.DEPOSITED)
     Event.record(item, Event.Kind.DEPOSITED)
     queue.request(Job.Kind.INDEX, item.pk)
+    verdicts.request_after(item)
     if repository.is_behind(item):
         queue.request(Job.Kind.REVISE, item.pk)
 

@@ -7,15 +7,21 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from deposit.models import Item
+from deposit.checks import changes
+from deposit.models import Item, Thumbnail
 from deposit.temporary import repository
 
 # How long the files of a discarded or failed item stay.
 GRACE = timedelta(days=7)
 SAMPLE_LIFE = timedelta(days=1)
+# A deposited edition's is made again when a candidate needs it.
+THUMBNAIL_LIFE = timedelta(days=40)
 
 
 def clean() -> None:
+    Thumbnail.objects.filter(made_at__lt=timezone.now() - THUMBNAIL_LIFE).exclude(
+        item__state=Item.State.CANDIDATE
+    ).delete()
     folders = repository.root().glob("????????-????-????-????-????????????")
     items = Item.objects.filter(pk__in=[UUID(folder.name) for folder in folders])
     for item in items.filter(state=Item.State.DEPOSITED):
@@ -28,4 +34,7 @@ def clean() -> None:
         with transaction.atomic():
             item.elements.all().delete()
             item.archive_files.all().delete()
+            item.gaps.all().delete()
+            changes.forget(item)
+            Thumbnail.objects.filter(item=item).delete()
         repository.remove(item.pk)

@@ -7,6 +7,7 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from deposit.checks import verdicts
 from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Event, Finding, Item, Job, Publication
@@ -39,7 +40,7 @@ def require_seeds(publication: Publication) -> None:
 def reopen(item: Item, *, by: Agent, detail: str) -> None:
     """Take a candidate back, to patch it."""
     with _alone(item.publication):
-        item.move(State.CANDIDATE, to=State.COLLECTING)
+        item.move(State.CANDIDATE, to=State.COLLECTING, verdict="")
         Event.record(item, Event.Kind.PATCHED, by=by, detail=detail)
         queue.request(Job.Kind.HARVEST, item.pk)
 
@@ -47,16 +48,22 @@ def reopen(item: Item, *, by: Agent, detail: str) -> None:
 @transaction.atomic
 def submit(item: Item) -> None:
     """Put a collected item in the review queue."""
-    item.move(
-        State.COLLECTING, to=State.CANDIDATE, collected_at=timezone.now(), fingerprint=_fingerprint(item)
-    )
+    item.move(State.COLLECTING, to=State.CANDIDATE, collected_at=timezone.now())
+    note_unchanged(item)
+    Event.record(item, Event.Kind.COLLECTED)
+    verdicts.request(item)
+
+
+def note_unchanged(item: Item) -> None:
+    """Renew its fingerprint, and say so if the last edition that is kept or awaits review has the same."""
+    item.fingerprint = _fingerprint(item)
+    item.save(update_fields=["fingerprint"])
     item.findings.filter(code="unchanged").delete()
     earlier = item.publication.items.filter(started_at__lt=item.started_at)
     kept = earlier.filter(state__in=[State.CANDIDATE, State.DEPOSITING, State.DEPOSITED])
     if (last := kept.order_by("started_at").last()) and last.fingerprint == item.fingerprint:
         message = _("This edition is identical to the last, of %s.") % timezone.localdate(last.issued_at)
         item.findings.create(code="unchanged", level=Finding.Level.NOTE, message=message)
-    Event.record(item, Event.Kind.COLLECTED)
 
 
 @transaction.atomic

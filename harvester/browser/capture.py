@@ -7,12 +7,12 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from deposit.captures import open_capture
+from deposit.chromium import Chromium, Unavailable
 from deposit.models import Element, Finding
 from formats import media, urls
 from formats.http import Head
 from formats.links import Hop, Link
 from formats.links.html import fragment_links
-from harvester.browser.chromium import Chromium, Unavailable
 from harvester.browser.messages import Answer, Wish
 from harvester.browser.rendering import Rendering, render
 from harvester.causes import Cause, Missed
@@ -20,7 +20,7 @@ from harvester.crawling import recording, revisits
 from harvester.crawling.courier import Courier
 from harvester.crawling.holdings import Holdings
 from harvester.crawling.journal import Entry, Journal
-from harvester.fetching.client import Exchange, Request
+from harvester.fetching.client import Exchange, Request, user_agent
 from harvester.models import Harvest
 from harvester.policy import pace
 from harvester.policy.scope import Lead
@@ -38,7 +38,8 @@ class BrowserCapture:
     def __init__(self, harvest: Harvest, journal: Journal, courier: Courier, holdings: Holdings) -> None:
         self._harvest, self._journal, self._courier, self._holdings = harvest, journal, courier, holdings
         self._database = courier.shared.database
-        self._chromium = courier.shared.chromium = courier.shared.chromium or Chromium()
+        shared = courier.shared
+        self._chromium = shared.chromium = shared.chromium or Chromium(user_agent=user_agent())
         self._chromium.users += 1
         self._unavailable = False
         self._posts: dict[tuple[str, bytes], Answer | None] = {}

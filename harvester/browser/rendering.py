@@ -10,8 +10,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from playwright.async_api import Error, Frame, Page
 
+from deposit.chromium import Chromium, Unavailable
 from formats.links import Link
-from harvester.browser.chromium import Chromium, Unavailable
 from harvester.browser.messages import Supply
 from harvester.browser.traffic import MAX_REQUESTS, Traffic
 

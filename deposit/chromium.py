@@ -5,12 +5,11 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
-
-from harvester.fetching.client import user_agent
 
 MAX_PAGES = 3
 IDLE_SECONDS = 30
@@ -41,7 +40,9 @@ class Unavailable(Exception):
 class Chromium:
     """Started by the first page, and closed when no page has come for a while or no harvest is left."""
 
-    def __init__(self) -> None:
+    def __init__(self, **options: Any) -> None:
+        """`options` are those of Playwright's `new_context`."""
+        self._options = {"viewport": {"width": 1366, "height": 900}, **options}
         self.users = 0
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -58,10 +59,7 @@ class Chromium:
                 # A launch that was cut short would leave a process that nobody closes.
                 browser = await asyncio.shield(self._started())
                 context = await browser.new_context(
-                    user_agent=user_agent(),
-                    service_workers="block",
-                    accept_downloads=False,
-                    viewport={"width": 1366, "height": 900},
+                    service_workers="block", accept_downloads=False, **self._options
                 )
                 try:
                     await context.add_init_script(_NO_PEERS)

@@ -1,0 +1,104 @@
+"""What error, login, parked and challenge pages say. Text is matched in lower case and without accents."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+
+class Wording(NamedTuple):
+    # Counts anywhere in a short page, and as a title or heading.
+    phrases: re.Pattern[str]
+    # Counts only as a whole title or heading.
+    labels: re.Pattern[str]
+    # In the source of a page with hardly any text.
+    markup: re.Pattern[str]
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile(r"\b(?:" + "|".join(patterns) + r")\b")
+
+
+def plain(text: str) -> str:
+    bare = unicodedata.normalize("NFKD", text.replace("’", "'").lower())
+    return re.sub("[\u0300-\u036f]", "", bare)
+
+
+_STATUS = "(?:40[0134]|410|429|50[0234])"
+_PAGE = "(?:page|file|article|content|document|resource|url|post)"
+_PAGINA = "(?:pagina|ficheiro|arquivo|artigo|conteudo|documento|recurso|endereco)"
+# A few words of the same sentence.
+_THEN = "[^.!?]{0,50}?"
+
+ERROR = Wording(
+    _any(
+        rf"(?:error|erro|http|fehler|erreur)\W{{1,3}}{_STATUS}",
+        rf"{_STATUS}\W{{1,3}}(?:error|not found|forbidden)",
+        rf"{_PAGE}{_THEN} (?:not found|(?:can ?not|can't|could not|couldn't) be (?:found|displayed|loaded))",
+        rf"{_PAGE}{_THEN}"
+        rf" (?:does(?: not|n't) exist|no longer (?:exists|available)|(?:is )?(?:un|not )available)",
+        rf"(?:can ?not|can't|could not|couldn't|unable to) (?:seem to )?(?:find|locate){_THEN}"
+        rf" (?:{_PAGE}|looking for)",
+        "internal server error|bad gateway|gateway time-?out|too many requests|something went wrong",
+        "service (?:temporarily )?unavailable|temporarily (?:unavailable|offline)|try again later",
+        "an (?:unexpected )?error (?:has )?occurred|(?:fatal|critical|database|application) error",
+        "database connection|connect to (?:the )?database|too many connections|most recent call last",
+        "(?:under|down for|undergoing|for scheduled) maintenance",
+        "maintenance mode|be (?:right )?back (?:soon|shortly)",
+        rf"{_PAGINA}{_THEN} (?:nao (?:foi |pode ser )?encontrad[oa]|nao existe|inexistente|indisponivel)",
+        rf"{_PAGINA}{_THEN} nao (?:esta|se encontra) (?:mais )?disponivel",
+        rf"nao (?:encontramos|(?:foi possivel|conseguimos) encontrar){_THEN} (?:{_PAGINA}|procura)",
+        "ocorreu um erro|erro interno|erro (?:no|do) servidor|algo (?:correu mal|deu errado)",
+        "(?:servico|temporariamente) indisponivel|em manutencao|tente (?:novamente |de novo )?mais tarde",
+        "(?:ligacao|conexao) (?:a|com a|com o|ao) (?:base|banco) de dados",
+        "pagina no encontrada|page (?:introuvable|non trouvee)|seite nicht gefunden|pagina non trovata",
+    ),
+    _any(
+        f"{_STATUS}|error|erro|o+ps|not found|nothing found|forbidden|maintenance",
+        "nao encontrad[oa]|nada encontrado|manutencao",
+    ),
+    _any("sqlstate|ora-[0-9]{5}"),
+)
+LOGIN = Wording(
+    _any(
+        "(?:log|sign) ?in to (?:continue|read|view|access|see)|please (?:log|sign) ?in",
+        "(?:must|need to) (?:be (?:logged|signed)|log|sign) ?in",
+        "(?:login|authentication|subscription) required",
+        "subscribe to (?:continue|read|keep)|(?:subscribers|members) only",
+        "only (?:available )?(?:to|for) subscribers",
+        "session (?:has )?expired|access denied|password protected",
+        "(?:inicie|iniciar) (?:a )?sessao para|faca (?:o )?login|autentique-se|sessao expir(?:ou|ada)",
+        "(?:exclusivo|reservado) (?:a|para|aos) (?:assinantes|subscritores|socios)|assine para",
+        "acesso (?:restrito|negado|reservado)|area (?:reservada|restrita)|autenticacao necessaria",
+    ),
+    _any("(?:log|sign)[ -]?(?:in|on)|unauthori[sz]ed|entrar|iniciar sessao|autenticacao"),
+    _any("samlrequest"),
+)
+PARKED = Wording(
+    _any(
+        rf"domain{_THEN} (?:for sale|parked|has expired|is expired)",
+        r"(?:buy|get|renew) this domain|parked (?:domain|free)",
+        "(?:account|site|website) (?:has been |is )?suspended|under construction|future home of",
+        r"welcome to nginx|apache2? \w+ default page|default (?:web ?site|server) page",
+        rf"dominio{_THEN} (?:a venda|estacionado|expirou|expirado)|compre este dominio",
+        "(?:conta|alojamento|hospedagem|site) (?:foi |esta )?suspens[oa]|em construcao",
+    ),
+    _any("coming soon|it works|brevemente|em breve"),
+    _any("sedoparking|parkingcrew|parklogic|afternic|suspendedpage"),
+)
+CHALLENGE = Wording(
+    _any(
+        "checking (?:your browser|if the site connection)|enable javascript and cookies|unusual traffic",
+        "(?:you are|you're) (?:a human|human|not a (?:ro)?bot)",
+        "are you a (?:robot|human)|you have been blocked",
+        "complete the (?:security check|captcha)|request (?:was |has been )?(?:blocked|rejected)",
+        "(?:e|sou) (?:um )?humano|nao (?:e|sou) um robo|(?:a verificar|verificando) (?:o )?seu navegador",
+        "trafego (?:incomum|invulgar)|pedido (?:foi )?bloqueado",
+    ),
+    _any("just a moment|attention required|security check|captcha|um momento|verificacao de seguranca"),
+    _any("_?cf[-_]chl[-_a-z]*|captcha-delivery|_incapsula_resource|anubis_challenge|px-captcha"),
+)
+# The path of a page whose job is to ask for a password.
+LOGIN_PATH = re.compile(
+    "log[-_]?[io]n|sign[-_]?(?:in|up)|regist|account|auth(?!or)|admin|passw|user|entrar|sessao|conta|senha",
+    re.IGNORECASE,
+)

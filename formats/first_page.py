@@ -1,0 +1,59 @@
+"""A picture of a PDF's first page, drawn in a process of its own under a time and memory cap."""
+
+import resource
+import struct
+import subprocess
+import sys
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+SECONDS = 30
+MEMORY = 2 << 30
+
+
+class NotDrawn(Exception):
+    """The PDF is encrypted, broken or too demanding."""
+
+
+def png(pdf: bytes, width: int, height: int) -> bytes:
+    """The page, scaled to fit."""
+    try:
+        return subprocess.run(
+            [sys.executable, "-m", __name__, str(width), str(height)],
+            input=pdf,
+            capture_output=True,
+            timeout=SECONDS,
+            check=True,
+            # `-m` imports from the working directory first.
+            cwd=Path(__file__).parents[1],
+        ).stdout
+    except subprocess.SubprocessError as error:
+        raise NotDrawn from error
+
+
+def _draw(pdf: bytes, width: int, height: int) -> bytes:
+    import pypdfium2
+
+    page = pypdfium2.PdfDocument(pdf)[0]
+    scale = min(width / page.get_width(), height / page.get_height())
+    bitmap = page.render(scale=scale, rev_byteorder=True, force_bitmap_format=pypdfium2.raw.FPDFBitmap_BGR)
+    pixels, row = bytes(bitmap.buffer), 3 * bitmap.width
+    rows = b"".join(b"\0" + pixels[start : start + row] for start in range(0, len(pixels), bitmap.stride))
+    # Eight bits each of red, green and blue, with no filter and no interlacing.
+    head = struct.pack(">2I5B", bitmap.width, bitmap.height, 8, 2, 0, 0, 0)
+    return (
+        b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", head) + _chunk(b"IDAT", zlib.compress(rows)) + _chunk(b"IEND")
+    )
+
+
+def _chunk(kind: bytes, data: bytes = b"") -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # macOS has no such limit, and a lower one that we inherited cannot be raised.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    sys.stdout.buffer.write(_draw(sys.stdin.buffer.read(), int(sys.argv[1]), int(sys.argv[2])))

@@ -1,0 +1,1 @@
+from tests.harvester.conftest import serve  # noqa: F401
