@@ -133,8 +133,9 @@ def _post(letter: Letter) -> None:
     message = EmailMessage(letter.subject, letter.body, to=[letter.to], headers=headers)
     if place := folder():
         place.mkdir(mode=0o700, parents=True, exist_ok=True)
-        name = f"{letter.created_at:%Y%m%d-%H%M%S}-{letter.id.hex[:8]}.eml"
-        durable.write(place / name, message.message().as_bytes())
+        path = place / f"{letter.created_at:%Y%m%d-%H%M%S}-{letter.id.hex[:8]}.eml"
+        path.unlink(missing_ok=True)
+        durable.write_new(path, [message.message().as_bytes()])
     else:
         backend = "django.core.mail.backends.smtp.EmailBackend"
         get_connection(backend, timeout=20, **settings.TOMBO_EMAIL_SERVER).send_messages([message])
