@@ -46,6 +46,7 @@ class Event(models.Model):
         SUPPLIED = "supplied", _("File supplied by an operator")
         JOB_FAILED = "job-failed", _("Background work gave up")
         JOB_RETRIED = "job-retried", _("Background work tried again")
+        LETTER_DROPPED = "letter-dropped", _("Unsent letter dropped")
         INVITED = "invited", _("Invited")
         INVITATION_WITHDRAWN = "invitation-withdrawn", _("Invitation withdrawn")
         ACCOUNT_OPENED = "account-opened", _("Account opened")

@@ -34,7 +34,10 @@ class Job(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["subject", "kind"], name="one_job_per_subject")]
-        indexes = [models.Index(fields=["kind", "due_at"], condition=models.Q(failed=False), name="due_jobs")]
+        indexes = [
+            models.Index(fields=["created_at"], condition=models.Q(failed=True), name="failed_jobs"),
+            models.Index(fields=["kind", "due_at"], condition=models.Q(failed=False), name="due_jobs"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"
