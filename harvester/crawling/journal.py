@@ -22,7 +22,7 @@ from harvester.policy.scope import GUESSES, SEED, STEPS, Lead, Scope
 
 # URLs remembered as offered. Forgetting one only costs the database a duplicate to ignore.
 REMEMBERED = 100_000
-MAX_UNWRITTEN = 16 << 20
+MAX_UNWRITTEN = 32 << 20
 
 
 @dataclass
