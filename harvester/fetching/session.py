@@ -84,6 +84,15 @@ class Session:
                 self._jar.clear(cookie.domain, cookie.path, cookie.name)
             self._changed = self._has_cookies = True
 
+    def forget(self, url: str) -> None:
+        """Drop the cookies that would be sent there."""
+        sent = self.cookies(url).split("; ")
+        with self._lock:
+            for cookie in list(self._jar):
+                if f"{cookie.name}={cookie.value}" in sent:
+                    self._jar.clear(cookie.domain, cookie.path, cookie.name)
+            self._changed = True
+
     def take_sealed(self) -> str | None:
         """The cookies, if they changed since the last call."""
         with self._lock:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from formats import charsets, urls
 from harvester.causes import Cause, Missed
 from harvester.fetching.client import Exchange, Request
-from harvester.fetching.session import Key
+from harvester.fetching.session import Key, Session
 
 MAX_REDIRECTS = 10
 MAX_PAGE = 4 << 20
@@ -21,9 +21,13 @@ _PASSWORD = "input[type=password i][name]"
 Fetch = Callable[[Request], Awaitable[Exchange]]
 
 
-async def sign_in(key: Key, fetch: Fetch) -> None:
+async def sign_in(key: Key, session: Session, fetch: Fetch) -> None:
     """The session's cookies keep the result. Raises Missed if it fails."""
     url, page, encoding = await _load(Request(key.url), fetch)
+    # A harvest that is taken up again may still be signed in, and many sites then show no form.
+    if not page.css_first(_PASSWORD) and session.cookies(key.url):
+        session.forget(key.url)
+        url, page, encoding = await _load(Request(key.url), fetch)
     form = next((form for form in page.css("form") if form.css_first(_PASSWORD)), None)
     if form is None:
         raise Missed(Cause.SIGN_IN, _("%s has no form with a password field") % key.url)

@@ -14,6 +14,7 @@ import pytest
 
 from deposit.models import Credential
 from deposit.registry.credentials import add_credential
+from harvester.crawling import crawl
 from harvester.fetching import connection
 from tests.harvester.harvesting import captured, causes, harvest, harvest_again, publication_of, warcs
 from tests.items import Page
@@ -88,6 +89,27 @@ def test_a_sign_in_page_is_filled_in_and_the_way_out_is_not_followed(serve, pass
     else:
         assert (captured(item, site), causes(item)) == ({"/"}, {f"{site.url}/logout": "sign-out"})
         assert "s3cret" not in stored(item)
+
+
+def test_a_harvest_that_is_taken_up_again_signs_in_to_a_site_that_hides_its_form_from_members(
+    serve, monkeypatch
+):
+    def sign_in(request):
+        if request.rfile.read(int(request.headers["Content-Length"] or 0)) or request.headers["Cookie"]:
+            return Page("", 303, {"Location": "/", "Set-Cookie": "in=yes"})
+        return "<form method=post><input name=u><input type=password name=p></form>"
+
+    def busy_once(request):
+        site.pages["/a"] = guarded("Cookie", "in=yes", "The article")
+        return Page("", 500)
+
+    site = serve({"/login": sign_in, "/": guarded("Cookie", "in=yes", "<a href=a>"), "/a": busy_once})
+    publication = publication_of(site.url)
+    add_credential(publication, "form", f"{site.url}/login", username="library", secret="s3cret", by="ana")
+    # The wait for the retry is then spent without a lease.
+    monkeypatch.setattr(crawl, "MAX_IDLE_SECONDS", -1)
+    item = harvest_again(publication)
+    assert (item.elements.get(url=f"{site.url}/a").status, causes(item)) == (200, {})
 
 
 def test_a_credential_sealed_under_another_key_fails_the_harvest_plainly(serve, settings):
