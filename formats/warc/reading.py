@@ -4,10 +4,9 @@ from typing import Any, BinaryIO
 
 from isal import isal_zlib
 from warcio.archiveiterator import ArchiveIterator
-from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
-from formats import codings
+from formats import chunks, codings
 from formats.http import Head
 
 
@@ -19,9 +18,7 @@ class Capture(Head):
 
     def payload(self) -> Iterator[bytes]:
         """The body without its transfer coding, still in its content coding."""
-        stream = ChunkedDataReader(self.stream) if self.chunked else self.stream
-        while chunk := stream.read(codings.CHUNK):
-            yield chunk
+        return filter(None, chunks.joined(self.stream) if self.chunked else chunks.pieces(self.stream))
 
     def content(self) -> Iterator[bytes]:
         """The file as a reader would save it."""
@@ -37,8 +34,29 @@ class Capture(Head):
         return bytes(body[:limit])
 
 
+class _Block:
+    """What is left of a record. warcio takes the end of a cut file for the end of the record."""
+
+    def __init__(self, stream: Any, file: BinaryIO, offset: int) -> None:
+        self._stream, self._file, self._offset = stream, file, offset
+
+    def read(self, size: int) -> bytes:
+        data: bytes = self._stream.read(size)
+        return self._checked(data, ended=len(data) < size)
+
+    def readline(self, size: int) -> bytes:
+        line: bytes = self._stream.readline(size)
+        return self._checked(line, ended=not line)
+
+    def _checked(self, data: bytes, *, ended: bool) -> bytes:
+        if ended and (missing := getattr(self._stream, "limit", 0)):
+            lack = f"the record at offset {self._offset} lacks {missing} bytes"
+            raise OSError(f"{self._file.name} is cut short or damaged: {lack}")
+        return data
+
+
 def read_capture(file: BinaryIO, offset: int) -> Capture:
-    """The response at `offset`. Raises OSError if none begins there."""
+    """The response at `offset`. Raises OSError if none begins there, and so does its body if it is cut."""
     file.seek(offset)
     try:
         head = (record := next(ArchiveIterator(file, block_size=codings.CHUNK))).http_headers
@@ -46,8 +64,8 @@ def read_capture(file: BinaryIO, offset: int) -> Capture:
         raise OSError(f"{file.name} is cut short or damaged: no record at offset {offset}") from error
     if head is None:
         raise OSError(f"{file.name} has no HTTP response at offset {offset}")
-    status, _, reason = head.statusline.partition(" ")
-    return Capture(int(status), reason, head.headers, stream=record.raw_stream)
+    status, _, reason = " ".join(head.statusline.split()).partition(" ")
+    return Capture(int(status), reason, head.headers, stream=_Block(record.raw_stream, file, offset))
 
 
 def intact_chunks(file: BinaryIO, size: int) -> Iterator[bytes]:

@@ -1,17 +1,16 @@
 """One HTTP/1.1 connection. A WARC needs the bytes as they were sent, which HTTP libraries do not give."""
 
 import asyncio
-import re
 import ssl
 from collections.abc import Callable
 from functools import cache
 
+from formats import chunks
 from formats.http import Head, parse_head
 from harvester.causes import Cause, Missed
 
 MAX_HEAD = 256 << 10
 _CHUNK = 256 << 10
-_CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,15})[ \t]*(;.*)?\r?\n")
 
 Sink = Callable[[bytes], None]
 
@@ -90,7 +89,7 @@ class Connection:
         while True:
             line = await self._line()
             sink(line)
-            if not (match := _CHUNK_SIZE.fullmatch(line)):
+            if not (match := chunks.SIZE_LINE.fullmatch(line)):
                 raise Missed(Cause.NOT_HTTP, "a chunk has no size")
             if not (size := int(match[1], 16)):
                 break

@@ -1,16 +1,20 @@
 """A server that misbehaves on one URL costs that URL only."""
 
 import gzip
+import hashlib
 import time
 from itertools import count, repeat
 
 import pytest
 
+from deposit.captures import open_capture
+from formats import media
 from tests.harvester.harvesting import assert_valid_warcs, captured, causes, harvest, warcs
 from tests.items import Page
 from tests.sites import redirect
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
 
 
 def sending(start, piece, pause):
@@ -84,3 +88,41 @@ def test_redirects_without_end_are_given_up(serve):
     assert (item.state, list(causes(item).values())) == ("candidate", ["too-many-hops"])
     assert "/z" in captured(item, site)
     assert len(site.requests) < 30
+
+
+def test_a_host_name_too_long_for_the_dns_costs_that_url_only(serve):
+    image = f"http://{'a' * 300}.test/a.png"
+    site = serve({"/": f"<img src={image}><a href=z></a>", "/z": ""})
+    item = harvest(site.url)
+    assert (item.state, captured(item, site)) == ("candidate", {"/", "/z"})
+    assert causes(item) == {image: "unknown-host"}
+
+
+def test_an_answer_that_trips_the_harvester_costs_that_url_only(serve, monkeypatch):
+    def identify(start, content_type, url):
+        return {b"Fine": "text/plain", b"<a h": "text/html"}[start[:4]]
+
+    monkeypatch.setattr(media, "identify", identify)
+    pages = {"/": "<a href=bad></a><a href=z></a>", "/bad": "Odd", "/z": "Fine", "/robots.txt": ""}
+    site = serve(pages)
+    item = harvest(site.url, sitemaps=False)
+    assert (item.state, captured(item, site)) == ("candidate", {"/", "/z"})
+    assert item.findings.get().url == f"{site.url}/bad"
+    assert "KeyError" in item.harvest.targets.get(state="failed").detail
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        pytest.param(CHUNKED + b"2\r\nhe\r\n3\r\nllo\r\n0\r\nServer-Timing: db;dur=5\r\n\r\n", id="trailer"),
+        pytest.param(CHUNKED + b"2\nhe\n3\nllo\n0\n\n", id="bare line feeds"),
+        pytest.param(CHUNKED + b"5;sig=" + b"f" * 64 + b"\r\nhello\r\n0\r\n\r\n", id="long extension"),
+        pytest.param(b"HTTP/1.1 200\tOK\r\nContent-Length: 5\r\n\r\nhello", id="tab in the status line"),
+    ],
+)
+def test_an_unusual_answer_gives_the_file_that_a_browser_would_save(serve, answer):
+    site = serve({"/": lambda request: request.wfile.write(answer) and None})
+    element = harvest(site.url).elements.get()
+    assert element.sha256 == hashlib.sha256(b"hello").hexdigest()
+    with open_capture(element) as capture:
+        assert (capture.status, capture.read(100)) == (200, b"hello")
