@@ -11,6 +11,7 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from deposit.captures import open_capture
 from deposit.models import Element
+from formats import media
 from formats.warc import Capture
 from replay import rewriting
 from replay.rewriting.links import Links, fragment
@@ -39,6 +40,9 @@ def respond(element: Element, links: Links, *, unaltered: bool, script: str = ""
     if rewritten or element.size <= MAX_BUFFERED:
         body = _checked(element, chunks)
         if rewritten:
+            # The harvester knew it for a style sheet, whatever the server said.
+            if element.mime == "text/css" and media.declared(headers["Content-Type"]) != "text/css":
+                headers["Content-Type"] = "".join(["text/css", *headers["Content-Type"].partition(";")[1:]])
             body, headers["Content-Type"] = rewriting.rewrite(
                 body, headers["Content-Type"], links, script=script
             )

@@ -197,3 +197,12 @@ def test_remote_staff_see_an_onsite_item_but_nobody_sees_a_withdrawn_one(fetch, 
     item.name.access = "withdrawn"
     item.name.save()
     assert fetch(link).status_code == fetch(item.entry_path).status_code == 410
+
+
+def test_a_style_sheet_that_was_served_as_a_page_is_rewritten_as_a_style_sheet(fetch):
+    sheet = Page("p { background: url(http://cdn.test/a.png) }", headers={"Content-Type": "text/html"})
+    item = deposited({**HOME, f"{SITE}/a.css": sheet}, at=AT)
+    item.elements.filter(url=f"{SITE}/a.css").update(mime="text/css")
+    response = fetch(fixed(item, f"{SITE}/a.css"))
+    assert response["Content-Type"].startswith("text/css")
+    assert fixed(item, "http://cdn.test/a.png") in response.text
