@@ -156,3 +156,12 @@ def test_a_sample_is_short_and_never_becomes_a_candidate(serve):
     Item.objects.update(started_at=timezone.now() - timedelta(days=2))
     cleaning.clean()
     assert (Item.objects.count(), warcs(item)) == (0, [])
+
+
+def test_a_patch_fetches_what_a_harvest_that_was_given_up_had_left(serve):
+    site = serve({"/": "<a href=a></a>", "/a": "Found"})
+    item = harvest(site.url, depth=0)
+    item.harvest.targets.filter(url=f"{site.url}/a").update(state="waiting", cause="")
+    control.patch(item, by="ana")
+    finish(item)
+    assert captured(item, site) == {"/", "/a"}
