@@ -48,6 +48,11 @@ def test_layout_has_no_default_secret_or_address(name):
     assert name in result.stderr
 
 
+def test_layout_gives_the_harvester_the_proxy():
+    layout = json.loads(config({**REQUIRED, "TOMBO_PROXY": "http://proxy:3128"}).stdout)["services"]
+    assert layout["harvester"]["environment"]["TOMBO_PROXY"] == "http://proxy:3128"
+
+
 def test_layout_publishes_on_loopback_only_and_has_nobody_on_site(layout):
     assert {port["host_ip"] for service in layout.values() for port in service.get("ports", [])} == {
         "127.0.0.1"
