@@ -2,10 +2,13 @@ from celery import shared_task
 
 from deposit import mail
 from deposit.checks import running
+from deposit.dashboard import storage
 from deposit.delivery import processing, receiving
 from deposit.jobs import sweeper
+from deposit.people import tallies
 from deposit.permanent import ingest, revisions
 from deposit.registry import registration
+from deposit.review import pruning
 from deposit.sheets import importing
 from deposit.temporary import cleaning
 
@@ -21,7 +24,13 @@ def send_mail() -> None:
 
 
 @shared_task
+def count_holdings() -> None:
+    storage.count_holdings()
+
+
+@shared_task
 def clean() -> None:
+    tallies.forget_old()
     cleaning.clean()
     receiving.expire()
 
@@ -54,3 +63,8 @@ def process_delivery(delivery_id: str) -> None:
 @shared_task
 def import_sheet(sheet_id: str) -> None:
     importing.import_slice(sheet_id)
+
+
+@shared_task
+def prune_item(item_id: str) -> None:
+    pruning.carry_out(item_id)

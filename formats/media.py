@@ -72,6 +72,12 @@ def declared(content_type: str) -> str:
     return match[0] if match else ""
 
 
+def by_name(url: str) -> str:
+    """The type that a web server would declare for a file of this name, if any."""
+    named, packing = _BY_NAME.guess_type(url.partition("?")[0].lower())
+    return named if named and not packing else ""
+
+
 def identify(start: bytes, content_type: str, url: str) -> str:
     """The header's type, unless there is none or the first bytes show it to be wrong.
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import unquote_to_bytes
 
+from deposit.delivery import addresses as delivered
 from deposit.models import Element, Item
 from formats import urls
 
@@ -12,7 +13,7 @@ MAX_REDIRECTS = 10
 
 def find(item: Item, readings: Sequence[str], at: datetime) -> Element | None:
     """The best capture of the first of these URLs that the item holds in any spelling."""
-    for url in readings:
+    for url in (spelling for reading in readings for spelling in delivered.spellings(reading)):
         key = urls.surt(url)
         captures = [e for e in item.elements.filter(key=Element.key_of(url)) if urls.surt(e.url) == key]
         if element := _choose(captures, url, at):

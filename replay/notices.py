@@ -7,7 +7,9 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from deposit.delivery import addresses as delivered
 from deposit.models import Element, Item
+from deposit.paging import page_of
 from formats import urls
 from replay import addresses, policies
 from replay.admission import Refusal, Refused
@@ -22,6 +24,8 @@ def refused(request: HttpRequest, refusal: Refused, url: str = "") -> HttpRespon
     # Anyone can put any URL in an address, so we vouch only for the publication's own host.
     if item and not (url and item.entry_url and urls.host(url) == urls.host(item.entry_url)):
         url = item.original_url
+    if url.startswith(delivered.ROOT):
+        url = ""
     return _notice(request, refusal.why.value, _STATUSES[refusal.why], item=item, url=url)
 
 
@@ -30,7 +34,20 @@ def unknown(request: HttpRequest, exception: Exception | None = None) -> HttpRes
 
 
 def missing(request: HttpRequest, item: Item, url: str, route: addresses.Route) -> HttpResponse:
+    if lists_files(item, url):
+        return _files(request, item, route)
     return _notice(request, "missing", 404, item=item, url=url, entry=route.address(item.entry_url))
+
+
+def lists_files(item: Item, url: str) -> bool:
+    """Whether it is the root of a delivery, which needs no index."""
+    return item.source == Item.Source.DELIVERY and url.partition("?")[0] == delivered.ROOT
+
+
+def _files(request: HttpRequest, item: Item, route: addresses.Route) -> HttpResponse:
+    page = page_of(request, item.elements.order_by("key", "pk"))
+    files = [(delivered.name_of(file.url), route.address(file.url), file.size) for file in page]
+    return _notice(request, "files", 200, item=item, page=page, files=files)
 
 
 def unreadable(request: HttpRequest, element: Element, cause: Exception) -> HttpResponse:

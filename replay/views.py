@@ -99,7 +99,8 @@ def _banner(
         else host.address(url),
         "sandbox": "" if shows_pdf else policies.SANDBOX,
     }
-    response = render(request, "replay/banner.html", context, status=200 if element else 404)
+    status = 200 if element or notices.lists_files(item, url) else 404
+    response = render(request, "replay/banner.html", context, status=status)
     return _with(response, policies.on_banner(host))
 
 

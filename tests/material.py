@@ -45,6 +45,12 @@ def wget():
     return program("wget")
 
 
+def clamd():
+    if path := shutil.which("clamd") or shutil.which("clamd", path="/usr/sbin"):
+        return path
+    raise CannotRun("ClamAV's clamd is not installed (Debian has it in clamav-daemon)")
+
+
 def docker_compose():
     """Always conda-forge's: a machine's own may be version 1, which cannot print JSON."""
     prefix = conda.obtain("docker-compose", TOOLS / "docker-compose").parent
@@ -80,7 +86,7 @@ def main(everything):
     browsers.chromium()
     docker_compose()
     left_out = []
-    for marker, obtain in (("sites", _sites), ("corpus", _corpus)):
+    for marker, obtain in (("sites", _sites), ("corpus", _corpus), ("clamav", clamd)):
         try:
             obtain()
         except CannotRun as error:

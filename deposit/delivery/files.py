@@ -1,5 +1,6 @@
 """A file that came from no server, as an element like any other."""
 
+import codecs
 import io
 import shutil
 import tempfile
@@ -59,8 +60,11 @@ def write(warcs: segments.Segments, url: str, body: IO[bytes], moment: datetime)
     """Append the file as a response. The element is not saved, and has no item yet."""
     size = body.seek(0, io.SEEK_END)
     body.seek(0)
-    mime = media.identify(body.read(2048), "", url)
-    head = f"HTTP/1.1 200 OK\r\nContent-Type: {mime}\r\nContent-Length: {size}\r\n\r\n"
+    start = body.read(1 << 16)
+    mime = media.identify(start, media.by_name(url), url)
+    # Plain text cannot declare its own encoding.
+    charset = "; charset=utf-8" if mime == "text/plain" and _is_utf8(start) else ""
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: {mime}{charset}\r\nContent-Length: {size}\r\n\r\n"
     record = writing.response(url, moment, head.encode(), body)
     name, offset, length = warcs.append(record.compressed())
     digest = record.fields["WARC-Payload-Digest"]
@@ -77,3 +81,11 @@ def write(warcs: segments.Segments, url: str, body: IO[bytes], moment: datetime)
         length=length,
         payload_digest=digest,
     )
+
+
+def _is_utf8(start: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        return False
+    return True

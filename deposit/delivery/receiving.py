@@ -77,10 +77,10 @@ def begin(
         "publication": publication,
         "sender": by if isinstance(by, User) else None,
         "agent": str(by),
-        "key": _optional(key, _("The key"), 255),
-        "title": _optional(title, _("The title"), 1000),
-        "volume": _optional(volume, _("The volume"), 100),
-        "number": _optional(number, _("The number"), 100),
+        "key": clean_text(key, what=_("The key"), limit=255, required=False),
+        "title": clean_text(title, what=_("The title"), limit=1000, required=False),
+        "volume": clean_text(volume, what=_("The volume"), limit=100, required=False),
+        "number": clean_text(number, what=_("The number"), limit=100, required=False),
         "issued_on": issued_on,
     }
     with transaction.atomic():
@@ -94,7 +94,7 @@ def begin(
 
 def find(sender: User, key: str) -> Delivery | None:
     """The delivery that holds this key. A refused one frees its key, so that it can be sent again, mended."""
-    if not (key := _optional(key, _("The key"), 255)):
+    if not (key := clean_text(key, what=_("The key"), limit=255, required=False)):
         return None
     return sender.deliveries.filter(key=key).exclude(state=State.REFUSED).first()
 
@@ -308,7 +308,3 @@ def _checksum(text: str) -> str:
     if len(digits) != _DIGITS.get(algorithm) or not re.fullmatch("[0-9a-f]+", digits):
         raise Refused(_("%s is no MD5, SHA-1, SHA-256 or SHA-512 in hexadecimal.") % paths.quoted(text))
     return f"{algorithm}:{digits}"
-
-
-def _optional(text: str, what: str, limit: int) -> str:
-    return clean_text(text, what=what, limit=limit) if text.strip() else ""

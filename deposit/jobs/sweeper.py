@@ -4,8 +4,9 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
+from deposit.delivery import processing
 from deposit.jobs import leases, queue
-from deposit.models import Event, Finding, Item, Job, Publication
+from deposit.models import Delivery, Event, Finding, Item, Job, Publication
 from deposit.temporary import collecting
 
 # Per kind and sweep, so that a backlog of one kind neither floods Redis nor starves another.
@@ -29,6 +30,10 @@ def _give_up(job: Job) -> None:
         "attempts": job.attempts,
         "error": job.error,
     }
+    if job.kind == Job.Kind.DELIVERY:
+        job.delete()
+        processing.give_up(Delivery.objects.get(pk=job.subject), message)
+        return
     item = Item.objects.filter(pk=job.subject).first()
     if item and item.state == Item.State.SAMPLING:
         job.delete()

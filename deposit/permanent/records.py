@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from deposit.models import Event, Item, Profile, Publication, Relation
+from deposit.delivery import originals
+from deposit.models import Event, Item, Profile, Publication, Relation, ReceivedFile
 from formats import timestamps, urls
 from purl.rights import Access, Rights
 
@@ -71,6 +72,7 @@ def item_json(item: Item) -> bytes:
         accepted=_time(item.decided_at),
         files=item.files,
         size=item.size,
+        delivered=_delivered(item),
         findings=list(item.findings.values("code", "level", "message", "url")),
         events=_events(item.events.all()),
     )
@@ -90,6 +92,8 @@ def index_cdxj(item: Item) -> Iterator[bytes]:
             "size": element.size,
             "sha256": element.sha256,
         }
+        if element.puid:
+            fields["puid"] = element.puid
         if element.location:
             fields["redirect"] = element.location
         if element.source_at:
@@ -99,6 +103,11 @@ def index_cdxj(item: Item) -> Iterator[bytes]:
                 "timestamp": timestamps.compact(element.source_at),
             }
         yield f"{urls.surt(element.url)} {element.timestamp} {json.dumps(fields)}\n".encode()
+
+
+def _delivered(item: Item) -> list[dict[str, Any]]:
+    files = ReceivedFile.objects.filter(delivery=item.pk).values("name", "size", "sha256")
+    return [{**file, "path": f"original/{originals.stored_name(file['name'])}"} for file in files]
 
 
 def _profile(profile: Profile | None) -> dict[str, Any] | None:

@@ -25,6 +25,8 @@ class Extractor:
     Not `multiprocessing`: Celery's workers are daemonic, and may not use it.
     """
 
+    module = "formats.text.child"
+
     def __init__(self, *, seconds: float = SECONDS, memory: int = MEMORY) -> None:
         self.seconds, self.memory = seconds, memory
         self.child: subprocess.Popen[bytes] | None = None
@@ -49,7 +51,7 @@ class Extractor:
 
     def _start(self) -> None:
         self.child = subprocess.Popen(
-            [sys.executable, "-m", "formats.text.child", str(self.seconds), str(self.memory)],
+            [sys.executable, "-m", self.module, str(self.seconds), str(self.memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # `-m` imports from the working directory first.

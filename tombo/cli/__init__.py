@@ -12,6 +12,7 @@ COMMANDS = {
     "up": ("running", "Run everything on this machine."),
     "register": ("items", "Add a publication to the registry."),
     "harvest": ("items", "Harvest a publication now."),
+    "deliver": ("deliver", "Make a candidate of a file, folder, ZIP or bag."),
     "schedule": ("schedule", "Show or set when a publication is harvested."),
     "edit": ("harvests", "Set a publication's harvest rules."),
     "pause": ("harvests", "Pause a harvest."),

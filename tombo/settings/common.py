@@ -25,6 +25,7 @@ TOMBO_REPLAY_DOMAIN = environment.domain("TOMBO_REPLAY_DOMAIN", "replay.localhos
 TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 TOMBO_CHROMIUM = environment.text("TOMBO_CHROMIUM")
 TOMBO_THUMBNAILS = environment.flag("TOMBO_THUMBNAILS", "1")
+TOMBO_CLAMAV = environment.socket_address("TOMBO_CLAMAV")
 TOMBO_PROXY = environment.proxy("TOMBO_PROXY")
 TOMBO_EMAIL_SERVER = environment.mail_server("TOMBO_EMAIL_URL")
 DEFAULT_FROM_EMAIL = environment.sender("TOMBO_EMAIL_FROM", required=bool(TOMBO_EMAIL_SERVER))

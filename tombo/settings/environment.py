@@ -115,6 +115,14 @@ def redis_url(name: str) -> str:
     return value
 
 
+def socket_address(name: str) -> str:
+    value = text(name)
+    host, _, port = value.rpartition(":")
+    if value and not value.startswith("/") and not (host and "/" not in host and port.isdecimal()):
+        raise _bad(name, "a socket's path or a host and port, as in /run/clamav/clamd.ctl or clamav:3310")
+    return value
+
+
 def proxy(name: str) -> str:
     value = text(name)
     try:

@@ -5,7 +5,16 @@ from tombo.settings.common import *  # noqa: F403
 from tombo.settings.common import INSTALLED_APPS, REDIS_URL
 
 INSTALLED_APPS = [*INSTALLED_APPS, "django_htmx", "django_rq", "deposit", "harvester", "search", "replay"]
+# Unlike the usual one, this imports no app's `admin` module at the start.
+INSTALLED_APPS += ["django.contrib.admin.apps.SimpleAdminConfig"]
 ROOT_URLCONF = "tombo.urls.web"
+
+# The first decides every sign-in. The second is the one that sessions name: see `deposit.people.own_views`.
+AUTHENTICATION_BACKENDS = [
+    "deposit.people.throttling.ThrottledBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+PASSWORD_RESET_TIMEOUT = 2 * 3600
 
 RQ_QUEUES = {"purl": {"URL": REDIS_URL}}
 CELERY_BROKER_URL = REDIS_URL
@@ -24,5 +33,6 @@ CELERY_BEAT_SCHEDULE = {
     "schedules": {"task": "harvester.scheduling.start_due", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
     "mail": {"task": "deposit.tasks.send_mail", "schedule": 5, "options": {"expires": 5}},
+    "holdings": {"task": "deposit.tasks.count_holdings", "schedule": 300, "options": {"expires": 300}},
     "clean": {"task": "deposit.tasks.clean", "schedule": 3600, "options": {"expires": 3600}},
 }

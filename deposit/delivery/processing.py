@@ -1,0 +1,247 @@
+"""From a completed delivery to a candidate: bytes first, rows second, deletion last.
+
+The item takes the delivery's id, and gets its rows in one transaction at the end. So an attempt that is
+killed or refused leaves only files, which the next attempt or the refusal removes.
+"""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.utils.translation import gettext as _
+
+from deposit.delivery import addresses, archives, contents, files, incoming, limits, originals, receiving
+from deposit.delivery.contents import Contents
+from deposit.delivery.edition import Edition, Infected, Level
+from deposit.errors import Refused
+from deposit.jobs import leases
+from deposit.jobs.leases import Lease
+from deposit.models import Delivery, Element, Event, Finding, Item, Job, ReceivedFile
+from deposit.publishers import notices
+from deposit.temporary import collecting, segments
+from deposit.temporary import repository as temporary
+from formats import media
+from formats.durable import make_folders
+from formats.inspection import clamd
+from formats.inspection.inspector import Inspector
+from formats.packages import members
+from formats.packages.members import Allowance
+from formats.packages.paths import BadPackage, quoted
+
+State = Delivery.State
+
+SCANNER_PAUSE = 30
+
+
+def process(delivery_id: UUID | str) -> None:
+    """Safe to run twice, and to kill at any point."""
+    with leases.claim(Job.Kind.DELIVERY, delivery_id) as lease:
+        if not lease:
+            return
+        delivery = Delivery.objects.get(pk=delivery_id)
+        try:
+            if delivery.state == State.PROCESSING:
+                _attempt(delivery, lease)
+            else:
+                lease.finish()
+        except clamd.Unavailable as error:
+            _postpone(delivery, lease, error)
+            return
+        except Infected as error:
+            _quarantine(delivery, lease, str(error))
+        except (BadPackage, Refused) as error:
+            with transaction.atomic():
+                lease.finish()
+                _refuse(delivery, str(error))
+        incoming.remove(delivery.pk)
+
+
+def wait_for(delivery: Delivery) -> None:
+    """Return once it is accepted or refused, doing the work here unless a worker has it.
+
+    Raises Refused if it has to wait, for the virus scanner for example. A worker then goes on with it.
+    """
+    while True:
+        process(delivery.pk)
+        delivery.refresh_from_db()
+        if delivery.state != State.PROCESSING:
+            return
+        stalled = Job.objects.filter(kind=Job.Kind.DELIVERY, subject=delivery.pk, token=None)
+        if job := stalled.exclude(error="").first():
+            raise Refused(delivery.message or job.error)
+        time.sleep(0.1)
+
+
+def give_up(delivery: Delivery, detail: str) -> None:
+    """For the sweeper. The detail is for staff, not for the sender."""
+    Event.record(delivery.publication, Event.Kind.JOB_FAILED, detail=detail)
+    _refuse(delivery, _("a fault at the library kept it from being checked"))
+
+
+def _refuse(delivery: Delivery, cause: str) -> None:
+    first, *others = delivery.files.values_list("name", flat=True)[:2]
+    names = {"name": quoted(first), "cause": cause.rstrip(".")}
+    if others:
+        message = _("The delivery was refused: %(cause)s. Nothing was stored.") % names
+    else:
+        message = _("%(name)s was refused: %(cause)s. Nothing was stored.") % names
+    temporary.remove(delivery.pk)
+    Event.record(delivery.publication, Event.Kind.DELIVERY_REFUSED, by=delivery.agent, detail=message)
+    _end(delivery, State.REFUSED, message=message)
+
+
+def _attempt(delivery: Delivery, lease: Lease) -> None:
+    received = list(delivery.files.all())
+    size = sum(file.size for file in received)
+    if len(received) > limits.MAX_FILES or size > limits.MAX_BYTES:
+        raise BadPackage(f"it passes the limit of {limits.MAX_FILES:,} files or {limits.MAX_BYTES:,} bytes")
+    delivery.digest = _digest(received)
+    with transaction.atomic():
+        lease.check(progress=False)
+        temporary.remove(delivery.pk)
+        for earlier_scratch in incoming.folder(delivery.pk).glob("scratch-*"):
+            shutil.rmtree(earlier_scratch, ignore_errors=True)
+        if _accept_as_repeat(delivery):
+            lease.finish()
+            return
+    (scratch := incoming.folder(delivery.pk) / f"scratch-{lease.token}").mkdir()
+    most = min(limits.MAX_BYTES, max(limits.HARMLESS_BYTES, size * limits.MAX_EXPANSION))
+    with Inspector() as inspector, closing(segments.Segments(delivery.pk, files.ABOUT)) as warcs:
+        edition = Edition(warcs, inspector, scratch, Allowance(limits.MAX_FILES, most))
+        entry = _fill(edition, delivery, received)
+    with transaction.atomic():
+        lease.finish()
+        if _accept_as_repeat(delivery):
+            temporary.remove(delivery.pk)
+        else:
+            originals.keep(received, warcs.folder)
+            _accept(delivery, edition, entry)
+
+
+def _digest(received: Sequence[ReceivedFile]) -> str:
+    for file in received:
+        if not file.sha256:
+            digests = receiving.Digests(file)
+            with incoming.path(file).open("r+b") as source:
+                source.truncate(file.size)
+                while chunk := source.read(1 << 20):
+                    digests.update(chunk)
+            digests.conclude()
+            file.save(update_fields=["sha256"])
+    # A lone file is the same under any name.
+    names = [file.name if len(received) > 1 else "" for file in received]
+    lines = (f"{file.sha256} {name}\0" for file, name in zip(received, names, strict=True))
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
+def _fill(edition: Edition, delivery: Delivery, received: Sequence[ReceivedFile]) -> Element | None:
+    """Gives the entry page, if there is one."""
+    assert delivery.completed_at
+    moment = delivery.completed_at.replace(microsecond=0)
+    sent = members.gather((file.name, incoming.path(file)) for file in received)
+    held = contents.unpack(sent, edition.scratch, edition.allowance)
+    for oddity in held.bag_oddities:
+        edition.note("bag-warning", Level.NOTE, _("The bag is valid, but %s.") % oddity)
+    for name, path in sorted(held.files.items()):
+        edition.add_file(name, path, moment)
+    archives.read(edition, held.warcs, moment)
+    scanned = set(held.files.values())
+    for name, path in reversed(held.everything):
+        if path not in scanned:
+            edition.scan(name, path)
+    if not edition.elements:
+        causes = " ".join(finding.message for finding in edition.findings[:3])
+        raise BadPackage(f"it holds no whole capture of a web address. {causes}".strip())
+    return _entry(edition.elements, held)
+
+
+def _entry(elements: Sequence[Element], held: Contents) -> Element | None:
+    def rank(element: Element) -> tuple[bool, ...]:
+        return (
+            element.url != (addresses.url_of(held.index) if held.index else held.main_page),
+            element.url.startswith(addresses.ROOT),
+            element.url.endswith("/robots.txt"),
+            element.status != 200,
+            element.mime not in media.PAGES,
+        )
+
+    return min(elements, key=rank) if held.index or held.warcs or len(elements) == 1 else None
+
+
+def _accept_as_repeat(delivery: Delivery) -> bool:
+    """The lock, held until commit, makes one item of two deliveries that arrive together."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [delivery.digest])
+    same = delivery.publication.deliveries.filter(digest=delivery.digest, state=State.ACCEPTED)
+    if earlier := same.exclude(item__state=Item.State.DISCARDED).first():
+        message = _("The same files had already been delivered, so no second edition was made.")
+        _end(delivery, State.ACCEPTED, item=earlier.item, message=message)
+    return earlier is not None
+
+
+def _accept(delivery: Delivery, edition: Edition, entry: Element | None) -> None:
+    item = _begin_item(
+        delivery,
+        # Replay answers the root with a list of the files.
+        entry_url=entry.url if entry else addresses.ROOT,
+        entry_at=(entry or edition.elements[0]).captured_at,
+        files=len(edition.elements),
+        size=sum(element.size for element in edition.elements),
+    )
+    segments.commit(item.pk, edition.warcs.take_grown())
+    findings = edition.findings
+    for row in (*edition.elements, *findings):
+        row.item_id = item.pk  # type: ignore[attr-defined]
+    Element.objects.bulk_create(edition.elements, batch_size=1000)
+    Finding.objects.bulk_create(findings)
+    collecting.submit(item)
+    _end(delivery, State.ACCEPTED, item=item)
+
+
+def _begin_item(delivery: Delivery, **fields: object) -> Item:
+    item = Item.objects.create(
+        id=delivery.pk,
+        publication=delivery.publication,
+        source=Item.Source.DELIVERY,
+        title=delivery.title,
+        volume=delivery.volume,
+        number=delivery.number,
+        issued_on=delivery.issued_on,
+        **fields,
+    )
+    Event.record(item, Event.Kind.DELIVERED, by=delivery.agent)
+    return item
+
+
+def _postpone(delivery: Delivery, lease: Lease, error: Exception) -> None:
+    message = _("The delivery is safe, and waits for the virus scanner, which does not answer.")
+    with transaction.atomic():
+        lease.release(after=SCANNER_PAUSE, note=f"ClamAV: {error}")
+        Delivery.objects.filter(pk=delivery.pk).update(message=message)
+
+
+@transaction.atomic
+def _quarantine(delivery: Delivery, lease: Lease, message: str) -> None:
+    """Staff see a failed item, which has no elements to preview or deposit."""
+    lease.finish()
+    temporary.remove(delivery.pk)
+    folder = Path(settings.TOMBO_HOME) / "quarantine" / str(delivery.pk)
+    shutil.rmtree(folder, ignore_errors=True)
+    make_folders(folder)
+    originals.keep(list(delivery.files.all()), folder)
+    item = _begin_item(delivery)
+    Event.record(item, Event.Kind.QUARANTINED, detail=message)
+    collecting.fail(item, code="quarantined", reason=message)
+    _end(delivery, State.REFUSED, message=message)
+
+
+def _end(delivery: Delivery, state: Delivery.State, *, item: Item | None = None, message: str = "") -> None:
+    delivery.state, delivery.item, delivery.message = state, item, message
+    delivery.save(update_fields=["state", "item", "message", "digest"])
+    notices.checked(delivery)

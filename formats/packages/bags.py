@@ -1,0 +1,121 @@
+"""Checking a bag (RFC 8493, and its drafts from 0.93).
+
+The `bagit` library needs the bag's own names as paths on disk, which names from outside never become here.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from formats.packages import members, paths
+from formats.packages.members import Members
+from formats.packages.paths import BadPackage, quoted
+
+_MAX_TAG_FILE = 128 << 20
+_ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
+_MANIFEST = re.compile(rf"(tag)?manifest-({'|'.join(_ALGORITHMS)})\.txt")
+_DECLARATION = re.compile(
+    r"BagIt-Version: (\d{1,3})\.\d+ *[\r\n]+Tag-File-Character-Encoding: ([\w.:-]{1,40})\s*", re.ASCII
+)
+_LINE = re.compile(r"([0-9A-Fa-f]+)[ \t]+\*?(.+)")
+_ESCAPE = re.compile(r"%(?:0A|0D|25)", re.IGNORECASE)
+_OXUM = re.compile(r"^Payload-Oxum\s*:\s*(\d{1,20})\.(\d{1,20})\s*$", re.IGNORECASE | re.MULTILINE)
+
+
+def is_bag(files: Members) -> bool:
+    """Also true of one that has lost its declaration."""
+    has_tags = any(name == "bag-info.txt" or _MANIFEST.fullmatch(name) for name in files)
+    return "bagit.txt" in files or (has_tags and any(name.startswith("data/") for name in files))
+
+
+def check(files: Members) -> list[str]:
+    """Raises BadPackage unless the bag is complete and valid. Gives what is odd but harmless in it."""
+    try:
+        return _Bag(files).check()
+    except BadPackage as error:
+        raise BadPackage(f"it is not a complete and valid bag, because {error}") from None
+
+
+class _Bag:
+    def __init__(self, files: Members) -> None:
+        self.files, self.oddities = files, list[str]()
+        self.by_lower_case = {name.lower(): name for name in files}
+        if "bagit.txt" not in files:
+            raise BadPackage("“bagit.txt” is missing")
+        if not (declared := _DECLARATION.fullmatch(self._text("bagit.txt", "utf-8"))):
+            raise BadPackage(
+                "“bagit.txt” must hold just the lines “BagIt-Version: 1.0” (or an earlier version) and "
+                "“Tag-File-Character-Encoding: …”, with no byte-order mark"
+            )
+        self.is_draft, self.encoding = int(declared[1]) == 0, declared[2]
+
+    def check(self) -> list[str]:
+        manifests = [match for name in sorted(self.files) if (match := _MANIFEST.fullmatch(name))]
+        if all(match[1] for match in manifests):
+            raise BadPackage("it has no manifest, such as “manifest-sha256.txt”")
+        payload = {name for name in members.without_litter(self.files) if name.startswith("data/")}
+        for match in manifests:
+            listed = self._listed(match[0])
+            if not match[1] and (unlisted := payload - listed.keys()):
+                raise BadPackage(f"{quoted(min(unlisted))} is not listed in {quoted(match[0])}")
+            for name, expected in listed.items():
+                if digest(self.files[name], match[2]) != expected:
+                    raise BadPackage(f"{quoted(name)} does not have its checksum in {quoted(match[0])}")
+        self._check_oxum(payload)
+        return list(dict.fromkeys(self.oddities))
+
+    def _listed(self, manifest: str) -> dict[str, str]:
+        listed: dict[str, str] = {}
+        lines = re.split("[\r\n]+", self._text(manifest, self.encoding).removeprefix("\ufeff"))
+        for line in filter(str.strip, lines):
+            if not (match := _LINE.fullmatch(line)):
+                raise BadPackage(f"{quoted(line)} in {quoted(manifest)} is not a checksum and a name")
+            if not (name := self._find(match[2], manifest)):
+                continue
+            if name in listed:
+                twice = f"{quoted(name)} is listed twice in {quoted(manifest)}"
+                if not self.is_draft or listed[name] != match[1].lower():
+                    raise BadPackage(twice)
+                self.oddities.append(twice)
+            listed[name] = match[1].lower()
+        return listed
+
+    def _find(self, written: str, manifest: str) -> str | None:
+        name = members.composed(paths.relative(written))
+        # Version 1.0 escapes `%` and line breaks, but many tools do not.
+        spellings = [_ESCAPE.sub(lambda match: unquote(match[0]), name), name]
+        for spelling in reversed(spellings) if self.is_draft else spellings:
+            if spelling in self.files:
+                return spelling
+        listed = f"{quoted(name)} is listed in {quoted(manifest)}"
+        if other := self.by_lower_case.get(name.lower()):
+            self.oddities.append(f"{listed}, but is named {quoted(other)}")
+        elif members.is_litter(name):
+            self.oddities.append(f"the system file {listed}, but is missing")
+        else:
+            hint = " (nothing is fetched from “fetch.txt”)" if "fetch.txt" in self.files else ""
+            raise BadPackage(f"{listed} but is missing{hint}")
+        return other
+
+    def _check_oxum(self, payload: set[str]) -> None:
+        """The manifests have vouched for every file, so a wrong count is only worth a remark."""
+        if "bag-info.txt" not in self.files:
+            return
+        oxum = _OXUM.search(self._text("bag-info.txt", self.encoding))
+        actual = (sum(self.files[name].stat().st_size for name in payload), len(payload))
+        if oxum and (int(oxum[1]), int(oxum[2])) != actual:
+            self.oddities.append(f"its Payload-Oxum is {oxum[1]}.{oxum[2]}, not {actual[0]}.{actual[1]}")
+
+    def _text(self, name: str, encoding: str) -> str:
+        if self.files[name].stat().st_size > _MAX_TAG_FILE:
+            raise BadPackage(f"{quoted(name)} passes the limit of {_MAX_TAG_FILE >> 20} MiB")
+        try:
+            return self.files[name].read_bytes().decode(encoding)
+        except (LookupError, UnicodeError):
+            raise BadPackage(f"{quoted(name)} cannot be read as {encoding}") from None
+
+
+def digest(path: Path, algorithm: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -1,0 +1,68 @@
+"""The files of a package, and which of them are its content."""
+
+import filecmp
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from formats.packages.paths import BadPackage, quoted
+
+# By name, with `/` between folders and accents composed.
+Members = dict[str, Path]
+
+_LITTER = frozenset({".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"})
+
+
+@dataclass
+class Allowance:
+    """What may still be unpacked. Archives inside archives draw on the same one."""
+
+    max_files: int
+    max_bytes: int
+    spent: int = 0
+
+    def spend(self, size: int, name: str) -> None:
+        self.spent += size
+        if self.spent > self.max_bytes:
+            raise BadPackage(f"{quoted(name)} unpacks to more than the limit of {self.max_bytes:,} bytes")
+
+    def admit(self, count: int, name: str) -> None:
+        if count > self.max_files:
+            raise BadPackage(f"{quoted(name)} passes the limit of {self.max_files:,} files")
+
+
+def gather(files: Iterable[tuple[str, Path]]) -> Members:
+    members: Members = {}
+    for name, path in files:
+        first = members.setdefault(composed(name), path)
+        if first != path and not is_litter(name) and not filecmp.cmp(first, path, shallow=False):
+            raise BadPackage(f"two different files are named {quoted(name)}")
+    return members
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file manager left it there."""
+    *folders, last = name.lower().split("/")
+    return "__macosx" in folders or last in _LITTER or last.startswith("._")
+
+
+def without_litter(members: Members) -> Members:
+    return {name: path for name, path in members.items() if not is_litter(name)}
+
+
+def unwrapped(members: Members) -> Members:
+    """Without the folders that hold everything."""
+    while len(tops := {"".join(name.partition("/")[:2]) for name in without_litter(members)}) == 1:
+        if not (top := tops.pop()).endswith("/"):
+            break
+        members = below(members, top)
+    return members
+
+
+def below(members: Members, folder: str) -> Members:
+    return {name.removeprefix(folder): path for name, path in members.items() if name.startswith(folder)}

@@ -1,0 +1,113 @@
+"""Unpacking a ZIP. No name in it is used as a path."""
+
+import io
+import re
+import shutil
+import stat
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from errno import EINVAL
+from pathlib import Path, PurePosixPath
+from uuid import uuid4
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from formats.packages import members, paths
+from formats.packages.members import Allowance, Members
+from formats.packages.paths import BadPackage, quoted
+
+_MAX_DIRECTORY = 128 << 20
+_ENCRYPTED, _UTF8 = 0x1, 0x800
+_UNICODE_PATH = 0x7075
+# EPUB and OpenDocument have the first, Office files the second.
+_DOCUMENT_MARKS = {"mimetype", "[Content_Types].xml"}
+_BOX_DRAWING = re.compile("[\u2500-\u259f]")
+
+
+def is_package(name: str, path: Path) -> bool:
+    """Whether it is a ZIP of files, rather than a document that is stored as one."""
+    if (suffix := PurePosixPath(name).suffix.lower()) not in ("", ".bin"):
+        return suffix == ".zip"
+    with suppress(BadPackage), _opened(name, path) as archive:
+        return not _DOCUMENT_MARKS.intersection(archive.namelist())
+    return False
+
+
+def unpack(name: str, path: Path, into: Path, allowance: Allowance) -> Members:
+    """Raises BadPackage. Names and limits are checked before a byte is written."""
+    with _opened(name, path) as archive:
+        entries = [(_name_of(entry), entry) for entry in archive.infolist()]
+        files = [(_checked(each, entry), entry) for each, entry in entries if not each.endswith(("/", "\\"))]
+        allowance.admit(len(files), name)
+        # `zipfile` never reads past the size that an entry declares.
+        allowance.spend(sum(entry.file_size for _, entry in files), name)
+        return members.gather((each, _extract(archive, each, entry, into)) for each, entry in files)
+
+
+class _Capped(io.FileIO):
+    """`zipfile` reads the central directory in one piece, however large it claims to be."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if (size or 0) > _MAX_DIRECTORY:
+            raise BadZipFile(f"its directory passes the limit of {_MAX_DIRECTORY >> 20} MiB")
+        return super().read(size)
+
+
+@contextmanager
+def _opened(name: str, path: Path) -> Iterator[ZipFile]:
+    with _Capped(path) as file, _blaming(f"{quoted(name)} is not a sound ZIP"), ZipFile(file) as archive:
+        yield archive
+
+
+@contextmanager
+def _blaming(fault: str) -> Iterator[None]:
+    try:
+        yield
+    except BadPackage:
+        raise
+    except (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
+        raise BadPackage(f"{fault} ({str(error) or 'it is cut short'})") from error
+    except OSError as error:
+        if error.errno != EINVAL:
+            raise
+        raise BadPackage(f"{fault} (it points outside itself)") from error
+
+
+def _checked(name: str, entry: ZipInfo) -> str:
+    name = paths.relative(name)
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        raise BadPackage(f"{quoted(name)} is a link, not a file")
+    if entry.flag_bits & _ENCRYPTED:
+        raise BadPackage(f"{quoted(name)} is encrypted; make the ZIP without a password")
+    # `zipfile` unpacks bzip2 and LZMA with no bound on memory.
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadPackage(f"{quoted(name)} is packed with method {entry.compress_type}; use plain Deflate")
+    return name
+
+
+def _extract(archive: ZipFile, name: str, entry: ZipInfo, into: Path) -> Path:
+    path = into / uuid4().hex
+    with _blaming(f"{quoted(name)} is damaged"), archive.open(entry) as source, path.open("xb") as target:
+        shutil.copyfileobj(source, target, 1 << 20)
+    return path
+
+
+def _name_of(entry: ZipInfo) -> str:
+    if entry.flag_bits & _UTF8:
+        return entry.orig_filename
+    raw = entry.orig_filename.encode("cp437")
+    # macOS writes UTF-8 without saying so.
+    with suppress(UnicodeDecodeError):
+        return (_unicode_path(entry.extra, raw) or raw).decode()
+    # Western European Windows writes CP850, which has `ã` where CP437 draws boxes.
+    return raw.decode("cp850") if _BOX_DRAWING.search(entry.orig_filename) else entry.orig_filename
+
+
+def _unicode_path(extra: bytes, raw: bytes) -> bytes:
+    while len(extra) >= 4:
+        kind, size = struct.unpack("<HH", extra[:4])
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == _UNICODE_PATH and field[1:5] == zlib.crc32(raw).to_bytes(4, "little"):
+            return field[5:]
+    return b""
