@@ -25,6 +25,10 @@ def listed_publications() -> QuerySet[Publication]:
     return listed.exclude(access=Access.WITHDRAWN).order_by("filing_title", "pk")
 
 
+def is_listed(publication: Publication) -> bool:
+    return publication.status in PUBLIC and publication.access != Access.WITHDRAWN
+
+
 def items() -> QuerySet[Item]:
     deposited = Item.objects.filter(state=Item.State.DEPOSITED, publication__status__in=PUBLIC)
     return deposited.select_related("publication", "name")

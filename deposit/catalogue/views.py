@@ -12,6 +12,7 @@ from deposit.catalogue import holdings
 from deposit.catalogue.citations import Citation
 from deposit.models import Item, Publication
 from deposit.paging import page_of
+from deposit.registry.relations import related
 from purl.location import reader_of
 from purl.rights import Access
 
@@ -66,7 +67,12 @@ def publication(request: HttpRequest, publication_id: UUID) -> HttpResponse:
     page = page_of(request, holdings.listed_items().filter(name__series=publication.name))
     if publication.access == Access.WITHDRAWN and not page:
         return render(request, "purl/withdrawn.html", {"name": publication.name}, status=410)
-    context = {"publication": publication, "page": page, "citation": Citation.of(publication)}
+    context = {
+        "publication": publication,
+        "page": page,
+        "citation": Citation.of(publication),
+        "relations": [each for each in related(publication) if holdings.is_listed(each.other)],
+    }
     return render(request, "catalogue/publication.html", context)
 
 

@@ -39,7 +39,8 @@ def _give_up(job: Job) -> None:
         job.delete()
         collecting.end_sample(item, problem=message)
         return
-    Event.record(item or Publication.objects.get(pk=job.subject), Event.Kind.JOB_FAILED, detail=message)
+    if subject := item or Publication.objects.filter(pk=job.subject).first():
+        Event.record(subject, Event.Kind.JOB_FAILED, detail=message)
     if item and item.state == Item.State.COLLECTING and job.kind not in (Job.Kind.CHECK, Job.Kind.THUMBNAIL):
         job.delete()
         _salvage(item, message)

@@ -20,7 +20,8 @@ from purl.rights import Access
 HEADINGS = {
     name: headings.split(", ")
     for name, headings in {
-        "title": "Title, Título, Publication title, Título da publicação, Publication, Publicação, Name, Nome",
+        "title": "Title, Título, Publication title, Título da publicação, Publication, Publicação, "
+        "Name, Nome",
         "seeds": "Seeds, Seed, Seed URL, Seed URLs, Sementes, Semente, URL, URLs, Website, Site, Sítio, "
         "Endereço web, Web address, Link, Endereço, Address",
         "publisher": "Publisher, Editora, Entidade editora, Editor",
@@ -32,8 +33,8 @@ HEADINGS = {
         "collections": "Collections, Collection, Coleções, Coleção, Colecções, Colecção",
         "summary": "Summary, Resumo, Description, Descrição, Abstract",
         "feed_url": "Feed, Feed URL, RSS",
-        "catalogue_record": "Catalogue record, Catalog record, Registo bibliográfico, Registro bibliográfico, "
-        "Registo do catálogo, Número de registo",
+        "catalogue_record": "Catalogue record, Catalog record, Registo bibliográfico, "
+        "Registro bibliográfico, Registo do catálogo, Número de registo",
         "access": "Access, Acesso",
         "embargo_until": "Embargo until, Embargo até, Fim do embargo",
         "after_embargo": "After embargo, Após o embargo, Depois do embargo",
@@ -41,7 +42,7 @@ HEADINGS = {
         "mode": "Mode, Modo",
         "profile": "Profile, Perfil",
         "auto_deposit": "Automatic deposit, Auto deposit, Depósito automático",
-        "librarian": "Librarian, Librarian in charge, Bibliotecário, Bibliotecária, Bibliotecário responsável",
+        "librarian": "Librarian, Librarian in charge, Bibliotecário, Bibliotecária",
         "contact_email": "Contact e-mail, E-mail de contacto, E-mail de contato, E-mail, Correio eletrónico",
         "notes": "Notes, Note, Notas, Nota, Observações",
         "urn": "URN",

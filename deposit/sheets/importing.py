@@ -106,6 +106,15 @@ def counts(sheet: Sheet) -> dict[str, int]:
     return {outcome: found.get(outcome, 0) for outcome in Outcome.values}
 
 
+def cells_of(row: SheetRow) -> list[tuple[str, str, str]]:
+    """The heading, the text before and the text after, of all that a row sets but a new one's title."""
+    return [
+        (headings[0], row.before.get(name, ""), columns.text_of(name, row.values[name]))
+        for name, headings in columns.HEADINGS.items()
+        if name in row.values and (name != "title" or row.before)
+    ]
+
+
 def _remarks(table: reading.Table) -> Iterator[str]:
     if table.ignored_columns:
         yield _("These columns are not read: %s.") % ", ".join(text[:60] for text in table.ignored_columns)

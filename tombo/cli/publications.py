@@ -1,0 +1,89 @@
+"""The registry as a spreadsheet, from a terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import click
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from deposit.errors import Refused
+from deposit.models import Publication, Sheet, SheetRow
+from deposit.sheets import exporting, importing
+from formats.spreadsheets import csv_chunks, reading
+from tombo.cli.base import FailedWithResult, reports
+from tombo.cli.items import agent, printable
+
+
+@click.group()
+def publications() -> None:
+    """Import or export a spreadsheet of publications."""
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    for row in report["rows"]:
+        if row["outcome"] != SheetRow.Outcome.UNCHANGED:
+            yield f"{row['row']:>6}  {row['outcome']:<8} {printable(row['title'])}"
+            details = [f"{name}: {text}" for name, text in row["values"].items()] + row["messages"]
+            yield from (f"{'':17}{printable(detail)[:300]}" for detail in details)
+    yield from map(printable, report["remarks"])
+    yield "{new} new, {changed} changed, {unchanged} unchanged, {errors} with errors".format_map(report)
+    if not report["imported"]:
+        yield "This was a preview, and the registry has not changed. Add --yes to import."
+
+
+@publications.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--yes", is_flag=True, help="Import the new and changed rows. Without it, only preview them.")
+@reports(lambda report: "\n".join(_lines(report)))
+def import_(file: IO[bytes], yes: bool) -> dict[str, Any]:
+    """Register and update publications from an XLSX or CSV file. Rows with errors are left out."""
+    sheet = importing.preview(Path(file.name).name, file.read(reading.MAX_BYTES + 1))
+    if yes:
+        importing.confirm(sheet, by=agent())
+        importing.wait_for(sheet)
+    report = _report(sheet)
+    if errors := report["errors"]:
+        raise FailedWithResult(
+            ngettext("%d row has errors.", "%d rows have errors.", errors) % errors, report
+        )
+    return report
+
+
+@publications.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+@reports(lambda report: "{publications} publications are in {path}".format_map(report))
+def export(path: Path) -> dict[str, Any]:
+    """Write every publication to FILE, whose name ends in .xlsx or .csv."""
+    rows = Publication.objects.order_by("filing_title", "pk")
+    if path.suffix.lower() == ".xlsx":
+        path.write_bytes(exporting.xlsx(rows))
+    elif path.suffix.lower() == ".csv":
+        path.write_bytes("".join(csv_chunks(exporting.rows(rows))).encode("utf-8-sig"))
+    else:
+        raise Refused(_("The file’s name must end in .xlsx or .csv."))
+    return {"path": str(path.resolve()), "publications": rows.count()}
+
+
+def _report(sheet: Sheet) -> dict[str, Any]:
+    counts = importing.counts(sheet)
+    rows = [
+        {
+            "row": row.number,
+            "outcome": row.outcome,
+            "id": row.publication_id,
+            "title": row.title,
+            "values": {heading: after for heading, _before, after in importing.cells_of(row)},
+            "messages": row.messages,
+        }
+        for row in sheet.rows.all()
+    ]
+    errors = counts.pop(SheetRow.Outcome.ERROR)
+    return {
+        "imported": bool(sheet.finished_at),
+        **counts,
+        "errors": errors,
+        "remarks": sheet.remarks,
+        "rows": rows,
+    }
