@@ -1,11 +1,12 @@
 from django.urls import path
 
-from harvester.views import orders, reports, settings
+from harvester.views import orders, proposal, reports, settings
 
 ITEM = "desk/items/<uuid:item_id>"
 
 urlpatterns = [
     path("desk/publications/<uuid:publication_id>/settings/", settings.edit, name="harvest-settings"),
+    path("desk/publications/propose/", proposal.propose, name="desk-propose"),
     path("desk/trials/<uuid:item_id>/", settings.trial, name="harvest-trial"),
     path(f"{ITEM}/harvest/", orders.progress, name="harvest-progress"),
     path(f"{ITEM}/pause/", orders.order, {"command": "pause"}, name="harvest-pause"),

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
-from deposit.models import Profile, Publication
+from deposit.models import Event, Profile, Publication
 from deposit.models.event import Agent
 from deposit.registry import appointments, fields, grouping, history
 from deposit.registry.rules import clean_rules
@@ -98,4 +98,5 @@ def _apply(subject: Publication | Profile, changes: Mapping[str, Any]) -> list[s
 
 def _record(profile: Profile, by: Agent, differences: list[str]) -> None:
     detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": "; ".join(differences)}
+    Event.record(None, Event.Kind.PROFILE_EDITED, by=by, detail=detail)
     history.record(dict.fromkeys(profile.publications.values_list("pk", flat=True), detail), by=by)

@@ -26,6 +26,8 @@ def named(names: Iterable[str]) -> list[Collection]:
 
 def save_collection(collection: Collection, *, by: Agent, name: str, summary: str = "") -> None:
     name = clean_text(name, what=_("The name"), limit=fields.MAX_TERM)
+    if ";" in name:
+        raise Refused(_("The name cannot hold a semicolon, which separates collections in spreadsheets."))
     summary = fields.clean_prose(summary, what=_("The summary"))
     changes = history.differences("name", collection.name, name)
     changes += history.differences("summary", collection.summary, summary)

@@ -80,6 +80,9 @@ def store_record(publication_id: UUID | str) -> None:
             return
         repository.store_publication(publication)
         with transaction.atomic():
+            # Its rights may have changed while the record was written.
+            publication.refresh_from_db(from_queryset=Publication.objects.select_for_update(no_key=True))
+            assert publication.name
             lease.finish()
             names.publish(
                 publication.name,

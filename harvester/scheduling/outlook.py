@@ -35,7 +35,7 @@ def outlook(subject: Publication | Profile) -> Outlook:
         runs,
         subject.profile if subject.schedule and not subject.own_schedule else None,
         _hindrance(subject, runs) or _note(subject.schedule, runs),
-        advise(subject),
+        advise(subject) if subject.is_harvested else None,
     )
 
 
@@ -48,8 +48,10 @@ def _note(schedule: Schedule | None, runs: list[datetime]) -> str:
 
 
 def _hindrance(publication: Publication, runs: list[datetime]) -> str:
-    if runs and not publication.seeds:
-        return _("There is no seed, so nothing will be harvested.")
+    if publication.schedule and publication.status != Publication.Status.APPROVED:
+        return _("It applies only while the publication is approved.")
+    if runs and not publication.is_harvested:
+        return _("It says when deliveries are expected, and nothing will be harvested.")
     if not runs or runs[0] > timezone.now():
         return ""
     if publication.items.filter(state=Item.State.COLLECTING).exists():

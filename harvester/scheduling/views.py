@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
-from deposit.desk import StaffRequest, staff_only
+from deposit.desk import StaffRequest, librarians_only
 from deposit.errors import Refused
 from deposit.models import Profile, Publication
 from deposit.registry import editing
@@ -17,7 +17,7 @@ from harvester.scheduling import advice
 from harvester.scheduling.forms import ScheduleForm
 
 
-@staff_only
+@librarians_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def publication(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     subject = get_object_or_404(Publication, pk=publication_id)
@@ -25,7 +25,7 @@ def publication(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     return _edit(request, subject, form, reverse("desk-publication", args=[subject.pk]))
 
 
-@staff_only
+@librarians_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def profile(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     subject = get_object_or_404(Profile, pk=profile_id)
@@ -33,7 +33,7 @@ def profile(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     return _edit(request, subject, form, reverse("desk-profile", args=[subject.pk]))
 
 
-@staff_only
+@librarians_only
 @require_POST
 def adopt(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     publication = get_object_or_404(Publication, pk=publication_id)

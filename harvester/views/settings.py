@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from deposit.desk import StaffRequest, staff_only
+from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Item, Job, Publication
 from deposit.registry.rule_forms import SettingsForm
@@ -21,7 +21,7 @@ DRAFTS = 10
 EXAMPLES = 10
 
 
-@staff_only
+@librarians_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     publication = get_object_or_404(Publication, pk=publication_id)

@@ -9,14 +9,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
-from deposit.desk import StaffRequest, staff_only
+from deposit.desk import StaffRequest, librarians_only
 from deposit.errors import Refused
 from deposit.models import Credential, Publication
 from deposit.registry.credentials import add_credential, remove_credential
 from deposit.registry.rule_forms import CredentialForm
 
 
-@staff_only
+@librarians_only
 @sensitive_post_parameters()
 @require_http_methods(["GET", "HEAD", "POST"])
 def credentials(request: StaffRequest, publication_id: UUID) -> HttpResponse:
@@ -34,7 +34,7 @@ def credentials(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     return render(request, "registry/credentials.html", {"publication": publication, "form": form})
 
 
-@staff_only
+@librarians_only
 @require_POST
 def remove(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     number = request.POST.get("credential", "")

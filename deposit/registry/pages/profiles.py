@@ -2,21 +2,20 @@
 
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
-from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from deposit.desk import StaffRequest, staff_only
+from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Profile, Publication
 from deposit.paging import page_of
-from deposit.registry import editing
+from deposit.registry import editing, finding
+from deposit.registry.pages.listing import ticked
 from deposit.registry.rule_forms import ProfileForm, described_rules
 
 
@@ -31,12 +30,12 @@ def profiles(request: StaffRequest) -> HttpResponse:
 @require_safe
 def profile(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     profile = get_object_or_404(Profile, pk=profile_id)
-    page = page_of(request, profile.publications.order_by("title", "number"))
+    page = page_of(request, profile.publications.order_by("sort_title", "id"))
     context = {"profile": profile, "page": page, "chosen": described_rules(profile.rules)}
     return render(request, "registry/profile.html", context)
 
 
-@staff_only
+@librarians_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit(request: StaffRequest, profile_id: UUID | None = None) -> HttpResponse:
     profile = get_object_or_404(Profile, pk=profile_id) if profile_id else Profile()
@@ -55,16 +54,15 @@ def edit(request: StaffRequest, profile_id: UUID | None = None) -> HttpResponse:
     return render(request, "registry/profile_form.html", {"form": form, **context})
 
 
-@staff_only
+@librarians_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def add(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     profile = get_object_or_404(Profile, pk=profile_id)
     query = request.GET.get("q", "").replace("\0", "").strip()
-    rows = Publication.objects.exclude(profile=profile).select_related("profile").order_by("title", "number")
-    for word in query.split()[:20]:
-        rows = rows.filter(Q(title__icontains=word) | Q(publisher__icontains=word) | Q(seeds__icontains=word))
+    rows = Publication.objects.exclude(profile=profile).select_related("profile").order_by("sort_title", "id")
+    rows = finding.matching(rows, query)
     if request.method == "POST":
-        if count := _move(request, rows if "all" in request.POST else _ticked(request), profile):
+        if count := _move(request, rows if "all" in request.POST else ticked(request), profile):
             added = ngettext("%d publication was added.", "%d publications were added.", count)
             messages.success(request, added % count)
             return redirect("desk-profile", profile.pk)
@@ -73,10 +71,10 @@ def add(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     return render(request, "registry/profile_add.html", context)
 
 
-@staff_only
+@librarians_only
 @require_POST
 def remove(request: StaffRequest, profile_id: UUID) -> HttpResponse:
-    if count := _move(request, _ticked(request).filter(profile=profile_id), None):
+    if count := _move(request, ticked(request).filter(profile=profile_id), None):
         removed = ngettext("%d publication was taken out.", "%d publications were taken out.", count)
         messages.success(request, removed % count)
     else:
@@ -84,17 +82,5 @@ def remove(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     return redirect("desk-profile", profile_id)
 
 
-def _ticked(request: StaffRequest) -> QuerySet[Publication]:
-    try:
-        return Publication.objects.filter(pk__in=request.POST.getlist("publication"))
-    except forms.ValidationError:
-        return Publication.objects.none()
-
-
-@transaction.atomic
 def _move(request: StaffRequest, rows: QuerySet[Publication], profile: Profile | None) -> int:
-    # One order for everybody, so that two such requests cannot deadlock.
-    publications = list(rows.order_by("pk"))
-    for publication in publications:
-        editing.edit(publication, by=request.user, profile=profile)
-    return len(publications)
+    return editing.edit_many(rows, "profile", profile, by=request.user)

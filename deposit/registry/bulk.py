@@ -1,0 +1,144 @@
+"""One change to many publications. It is made to all of them or to none."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from deposit.access import changes
+from deposit.errors import Refused
+from deposit.models import Collection, Profile, Publication
+from deposit.models.event import Agent
+from deposit.registry import editing, grouping, nomination
+from purl.rights import Access, Rights
+
+# For the changes that are made one publication at a time: status and access.
+MAX_ONE_BY_ONE = 1000
+Status = Publication.Status
+
+
+@dataclass(frozen=True)
+class Order:
+    rows: QuerySet[Publication]
+    by: Agent
+    reason: str = ""
+    until: date | None = None
+
+
+@dataclass(frozen=True)
+class Action:
+    key: str
+    group: str
+    label: str
+    # Gives the number of publications that it changed.
+    run: Callable[[Order], int]
+
+
+def actions(collections: list[Collection], librarians: list[User], profiles: list[Profile]) -> list[Action]:
+    return [*_of_status(), *_of_access(), *_of_collections(collections), *_of_fields(librarians, profiles)]
+
+
+@transaction.atomic
+def apply(action: Action, order: Order) -> int:
+    return action.run(order)
+
+
+def _of_status() -> Iterator[Action]:
+    for key, label, run in (
+        ("approve", _("Approve"), _approve),
+        ("reject", _("Reject (give a reason)"), _reject),
+        ("cease", _("Mark as ceased"), _cease),
+        ("revive", _("Revive"), _revive),
+    ):
+        yield Action(key, _("Status"), label, run)
+
+
+def _of_access() -> Iterator[Action]:
+    for key, label, rights in (
+        ("open", _("Open to everyone"), Rights(Access.OPEN)),
+        ("onsite", _("On site only"), Rights(Access.ONSITE)),
+        ("embargo-open", _("Embargo, then open (give a date)"), Rights(Access.EMBARGO, None, Access.OPEN)),
+        ("embargo", _("Embargo, then on site (give a date)"), Rights(Access.EMBARGO, None, Access.ONSITE)),
+    ):
+        yield Action(f"access:{key}", _("Access"), label, partial(_set_access, rights))
+
+
+def _of_collections(collections: list[Collection]) -> Iterator[Action]:
+    for key, label, change in (
+        ("put", _("Add to “%s”"), grouping.put_in),
+        ("take", _("Take out of “%s”"), grouping.take_out),
+    ):
+        for each in collections:
+            yield Action(f"{key}:{each.pk}", _("Collection"), label % each, partial(_regroup, change, each))
+
+
+def _of_fields(librarians: list[User], profiles: list[Profile]) -> Iterator[Action]:
+    def setting(group: str, name: str, key: object, label: str, value: object) -> Action:
+        return Action(
+            f"{name}:{key}", group, label, lambda o: editing.edit_many(o.rows, name, value, by=o.by)
+        )
+
+    for user in librarians:
+        yield setting(_("Librarian"), "librarian", user.pk, _("Put %s in charge") % user, user)
+    yield setting(_("Librarian"), "librarian", "none", _("Put nobody in charge"), None)
+    for profile in profiles:
+        yield setting(_("Profile"), "profile", profile.pk, _("Follow “%s”") % profile, profile)
+    yield setting(_("Profile"), "profile", "none", _("Follow no profile"), None)
+    yield setting(_("Deposit"), "auto_deposit", "on", _("Deposit automatically when all checks pass"), True)
+    yield setting(_("Deposit"), "auto_deposit", "off", _("Review every edition"), False)
+
+
+def _regroup(change: Callable[..., int], collection: Collection, order: Order) -> int:
+    return change(order.rows, collection, by=order.by)
+
+
+def _approve(order: Order) -> int:
+    rows = order.rows.filter(status=Status.NOMINATED)
+    return _each(rows, partial(nomination.approve, by=order.by, store_now=False))
+
+
+def _reject(order: Order) -> int:
+    rows = order.rows.filter(status=Status.NOMINATED)
+    return _each(rows, partial(nomination.reject, by=order.by, reason=order.reason))
+
+
+def _cease(order: Order) -> int:
+    rows = order.rows.filter(status=Status.APPROVED)
+    return _each(rows, partial(nomination.cease, by=order.by, reason=order.reason))
+
+
+def _revive(order: Order) -> int:
+    return _each(order.rows.filter(status=Status.CEASED), partial(nomination.revive, by=order.by))
+
+
+def _set_access(kind: Rights, order: Order) -> int:
+    rights = changes.clean_rights(Rights(kind.access, order.until, kind.after_embargo))
+    if rights.embargo_until:
+        changes.check_embargo_end(rights.embargo_until)
+    # A withdrawal has its own reason, which a sweeping change must not undo.
+    rows = order.rows.exclude(access=Access.WITHDRAWN).exclude(
+        access=rights.access, embargo_until=rights.embargo_until, after_embargo=rights.after_embargo
+    )
+    return _each(
+        rows, lambda each: changes.set_publication_rights(each, rights, by=order.by, reason=order.reason)
+    )
+
+
+def _each(rows: QuerySet[Publication], change: Callable[[Publication], None]) -> int:
+    locked = (
+        Publication.objects.filter(pk__in=rows.values("pk")).order_by("pk").select_for_update(no_key=True)
+    )
+    publications = list(locked[: MAX_ONE_BY_ONE + 1])
+    if len(publications) > MAX_ONE_BY_ONE:
+        raise Refused(
+            _("Status and access can be changed for at most %d publications at a time. Narrow the list.")
+            % MAX_ONE_BY_ONE
+        )
+    for publication in publications:
+        change(publication)
+    return len(publications)

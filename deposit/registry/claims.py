@@ -1,0 +1,63 @@
+"""Asking a publisher for editions that did not come. Librarians call that a claim."""
+
+import re
+from datetime import date
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from deposit import mail
+from deposit.errors import Refused
+from deposit.models import Event, Publication
+from deposit.models.event import Agent
+from deposit.registry import fields, history, nomination
+from deposit.registry.gaps import Gap
+
+# The event's detail begins with the days that were asked for, as an ISO 8601 interval.
+_DAYS = re.compile(r"(\d{4}-\d\d-\d\d)/(\d{4}-\d\d-\d\d)")
+
+
+def addresses(publication: Publication) -> list[str]:
+    """Its contact or, failing that, the accounts that deliver it."""
+    contact = publication.contact_email
+    return [contact] if contact else nomination.depositors_addresses(publication)
+
+
+def draft(publication: Publication, gap: Gap) -> str:
+    names = {
+        "title": publication.title,
+        "urn": publication.urn,
+        "library": settings.TOMBO_LIBRARY_NAME,
+        "count": len(gap.days),
+        "first": date_format(gap.first, "j F Y"),
+        "last": date_format(gap.last, "j F Y"),
+    }
+    if len(gap.days) == 1:
+        missing = _("We do not have the edition that was due on %(first)s.")
+    else:
+        missing = _("We do not have the %(count)d editions that were due from %(first)s to %(last)s.")
+    opening = _("%(library)s keeps “%(title)s” for good, as %(urn)s.")
+    request = _("Please send us what was published, or tell us if nothing was. Thank you.")
+    return "\n\n".join([opening % names, missing % names, request])
+
+
+def claim(publication: Publication, gap: Gap, *, by: Agent, to: list[str], message: str = "") -> None:
+    if not (to := [address for address in map(fields.clean_email, to) if address]):
+        raise Refused(_("Give the publisher's e-mail address. Nothing was sent."))
+    body = fields.clean_prose(message, what=_("The message")) or draft(publication, gap)
+    with transaction.atomic():
+        mail.send(to, _("Missing from our collection: %s") % publication.title[:150], body)
+        detail = f"{gap.first}/{gap.last} → {', '.join(to)}"
+        history.record({publication.pk: detail}, by=by, kind=Event.Kind.CLAIMED)
+
+
+def claims_of(publication: Publication) -> list[tuple[date, date, Event]]:
+    """The first and the last day that each asked for."""
+    events = publication.events.filter(kind=Event.Kind.CLAIMED)
+    return [
+        (date.fromisoformat(days[1]), date.fromisoformat(days[2]), event)
+        for event in events
+        if (days := _DAYS.match(event.detail))
+    ]

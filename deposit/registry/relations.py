@@ -1,0 +1,90 @@
+"""That a publication was renamed, continued, merged or split. No URN changes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from deposit.errors import Refused
+from deposit.models import Publication, Relation
+from deposit.models.event import Agent
+from deposit.registry import history
+
+Kind = Relation.Kind
+
+
+class Phrase(NamedTuple):
+    label: Any
+    kind: Kind
+    # Whether it is said of the earlier publication.
+    forwards: bool
+
+
+PHRASES: Mapping[str, Phrase] = {
+    "renamed-to": Phrase(gettext_lazy("Renamed to"), Kind.RENAMED, True),
+    "renamed-from": Phrase(gettext_lazy("Formerly called"), Kind.RENAMED, False),
+    "continued-by": Phrase(gettext_lazy("Continued by"), Kind.CONTINUED, True),
+    "continues": Phrase(gettext_lazy("Continues"), Kind.CONTINUED, False),
+    "merged-into": Phrase(gettext_lazy("Merged into"), Kind.MERGED, True),
+    "merged-from": Phrase(gettext_lazy("Formed by a merger of"), Kind.MERGED, False),
+    "split-into": Phrase(gettext_lazy("Split into"), Kind.SPLIT, True),
+    "split-from": Phrase(gettext_lazy("Split from"), Kind.SPLIT, False),
+}
+_LABELS = {(phrase.kind.value, phrase.forwards): phrase.label for phrase in PHRASES.values()}
+
+
+class Related(NamedTuple):
+    label: str
+    other: Publication
+    # None where it follows from two others.
+    relation: Relation | None
+
+
+def relate(publication: Publication, phrase: str, other: Publication, *, by: Agent) -> Relation:
+    """`phrase` is a key of `PHRASES`, as in: publication "continues" other."""
+    if phrase not in PHRASES:
+        raise Refused(_("Choose how the two are related."))
+    if publication == other:
+        raise Refused(_("A publication cannot be related to itself."))
+    if not (publication.name_id and other.name_id):
+        raise Refused(_("Both publications must be approved before they can be related."))
+    earlier, later = (publication, other) if PHRASES[phrase].forwards else (other, publication)
+    try:
+        with transaction.atomic():
+            relation = Relation.objects.create(earlier=earlier, later=later, kind=PHRASES[phrase].kind)
+            _record(relation, by, _("Relation added: %(label)s “%(title)s”"))
+    except IntegrityError:
+        raise Refused(_("These two are already related. Remove that relation first.")) from None
+    return relation
+
+
+@transaction.atomic
+def unrelate(relation: Relation, *, by: Agent) -> None:
+    if Relation.objects.filter(pk=relation.pk).delete()[0]:
+        _record(relation, by, _("Relation removed: %(label)s “%(title)s”"))
+
+
+def related(publication: Publication) -> list[Related]:
+    """As seen from this publication. Those that merged into the same one as it did, merged with it."""
+    relations = list(Relation.of(publication))
+    mergers = [
+        each.later_id for each in relations if each.kind == Kind.MERGED and each.earlier == publication
+    ]
+    partners = Relation.objects.filter(kind=Kind.MERGED, later__in=mergers).exclude(earlier=publication)
+    return [_seen_from(publication, relation) for relation in relations] + [
+        Related(_("Merged with"), each.earlier, None) for each in partners.select_related("earlier__name")
+    ]
+
+
+def _seen_from(publication: Publication, relation: Relation) -> Related:
+    forwards = relation.earlier_id == publication.pk
+    other = relation.later if forwards else relation.earlier
+    return Related(str(_LABELS[relation.kind, forwards]), other, relation)
+
+
+def _record(relation: Relation, by: Agent, message: str) -> None:
+    sides = {side.pk: _seen_from(side, relation) for side in (relation.earlier, relation.later)}
+    details = {key: message % {"label": seen.label, "title": seen.other} for key, seen in sides.items()}
+    history.record(details, by=by)

@@ -1,0 +1,53 @@
+"""Sites that anybody suggests. Nothing is fetched or looked up, so no answer tells of our network."""
+
+from datetime import timedelta
+from ipaddress import ip_network
+
+from django.db import connection, transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Suggestion
+from deposit.models.event import Agent
+from deposit.registry import finding, nomination, seeds
+from formats import urls
+from purl.networks import Address
+
+PER_SENDER = 10
+IN_ALL = 500
+WINDOW = timedelta(hours=1)
+# The key of an advisory lock.
+_SUGGESTING = 0x7375676765
+
+
+class TooMany(Refused):
+    pass
+
+
+@transaction.atomic
+def suggest(url: str, *, by: Agent, title: str = "", reason: str = "") -> None:
+    """A site that the registry already has is left as it is, and the sender is not told so."""
+    seed = seeds.normalise(url)
+    _one_at_a_time()
+    if not finding.duplicates([seed]):
+        nomination.nominate(title.strip() or urls.host(seed), by=by, seeds=[seed], reason=reason)
+
+
+@transaction.atomic
+def count(address: Address | None) -> None:
+    """Note one more suggestion from this address, or raise TooMany."""
+    # One household has a whole /64.
+    network = ip_network((address, 64 if address.version == 6 else 32), strict=False) if address else ""
+    sender = salted_hmac("suggestion", str(network), algorithm="sha256").hexdigest()
+    _one_at_a_time()
+    Suggestion.objects.filter(at__lt=timezone.now() - WINDOW).delete()
+    if Suggestion.objects.filter(sender=sender).count() >= PER_SENDER or Suggestion.objects.count() >= IN_ALL:
+        raise TooMany(_("Too many sites have been suggested in the last hour. Please try again later."))
+    Suggestion.objects.create(sender=sender)
+
+
+def _one_at_a_time() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_SUGGESTING])

@@ -1,0 +1,43 @@
+"""A page of a publication's editions, newest first, with the gaps among them."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from django.core.paginator import Page
+from django.db.models import QuerySet
+
+from deposit.models import Event, Item, Publication
+from deposit.registry import claims, gaps
+
+
+@dataclass
+class Entry:
+    day: date
+    item: Item | None = None
+    gap: gaps.Gap | None = None
+    claims: list[Event] = field(default_factory=list)
+
+
+def editions(publication: Publication) -> QuerySet[Any]:
+    rows = publication.items.exclude(state__in=Item.TRIALS).select_related("name")
+    return rows.annotate(day=gaps.DAY).order_by("-day", "-started_at", "pk")
+
+
+def entries(publication: Publication, page: "Page[Any]") -> list[Entry]:
+    """A gap between two pages is shown on the later page, that of the older editions."""
+    items = list(page)
+    newest = editions(publication)[page.start_index() - 2].day if page.has_previous() else date.max
+    oldest = items[-1].day if page.has_next() else date.min
+    asked = claims.claims_of(publication)
+    missing = [
+        Entry(
+            gap.last,
+            gap=gap,
+            claims=[e for first, last, e in asked if first <= gap.last and gap.first <= last],
+        )
+        for gap in gaps.gaps_of(publication)
+        if oldest <= gap.last < newest
+    ]
+    held = [Entry(item.day, item=item) for item in items]
+    return sorted(missing + held, key=lambda entry: entry.day, reverse=True)

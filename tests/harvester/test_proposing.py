@@ -1,0 +1,76 @@
+"""Pasting an address into the registration form."""
+
+import gzip
+import threading
+
+import pytest
+from django.urls import reverse
+from selectolax.lexbor import LexborHTMLParser
+
+from deposit.registry.registration import register
+from formats import masthead
+from harvester import proposing
+from tests.items import Page
+from tests.sites import Site
+
+pytestmark = pytest.mark.django_db
+
+HOME = """<html lang="pt_pt"><title>Início | Revista Ação</title>
+<link rel="alternate" type="application/rss+xml" href="../feed.xml">
+<p>ISSN 1234-5678 (a slip)<p>ISSN 0028-0836 (impresso)<p><b>ISSN</b> 1476\u20134687 (online)"""
+
+
+def paste(client, url):
+    return LexborHTMLParser(client.post(reverse("desk-propose"), {"url": url}, follow=True).text)
+
+
+def test_the_form_proposes_what_the_page_says_and_warns_of_where_it_leads(staff_client):
+    home = Page(
+        gzip.compress(HOME.encode("cp1252")),
+        headers={"Content-Type": "text/html", "Content-Encoding": "gzip"},
+    )
+    with Site({"/": Page(status=301, headers={"Location": "/revista/"}), "/revista/": home}) as site:
+        register("Known already", by="x", seeds=[f"{site.url}/revista"])
+        page = paste(staff_client, f" {site.url.removeprefix('http://')} ")
+    proposed = [
+        page.css_first(f"#id_{name}").attributes["value"]
+        for name in ("title", "language", "issn", "feed_url")
+    ]
+    assert proposed == ["Revista Ação", "pt-PT", "1476-4687", f"{site.url}/feed.xml"]
+    assert page.css_first("#id_seeds").text().strip() == f"{site.url}/"
+    assert "Known already" in page.css_first("[role=alert]").text()
+
+
+def test_a_journal_s_own_name_is_preferred_to_the_page_s():
+    markup = '<title>A</title><meta name="citation_journal_title" content="Acta"><script>{"issn":"0028-0836"}'
+    said = masthead.read(markup, "http://r.example/a")
+    assert (said.title, said.issns) == ("Acta", ["0028-0836"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Page("Gone", 404), "status 404"),
+        (Page("%PDF", headers={"Content-Type": "application/pdf"}), "not a web page"),
+        (Page(status=302, headers={"Location": "/"}), "redirects more than"),
+        (Page("x" * (proposing.MAX_BYTES + 1)), "5000001 bytes"),
+        (lambda request: threading.Event().wait(2) and None, "did not answer"),
+    ],
+    ids=["missing", "file", "loop", "huge", "silent"],
+)
+def test_a_page_that_cannot_be_read_leaves_the_address_in_the_form(staff_client, monkeypatch, answer, cause):
+    if callable(answer):
+        monkeypatch.setattr(proposing, "SECONDS", 0.2)
+    with Site({"/": answer}) as site:
+        page = paste(staff_client, site.url)
+    assert cause in page.css_first(".notice.warning").text()
+    assert site.url in page.css_first("#id_seeds").text()
+
+
+def test_a_redirect_is_not_followed_past_the_guard(staff_client, settings):
+    settings.TOMBO_ALLOW_NETWORKS = ["127.0.0.1/32"]
+    with Site({"/": HOME}, host="127.0.0.2") as inner:
+        with Site({"/": Page(status=302, headers={"Location": inner.url})}) as outer:
+            page = paste(staff_client, outer.url)
+        assert (outer.paths, inner.paths) == (["/"], [])
+    assert "could not be read" in page.css_first(".notice.warning").text()
