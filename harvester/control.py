@@ -21,6 +21,7 @@ from deposit.models.event import SYSTEM, Agent
 from deposit.registry import editing
 from deposit.registry.rules import Rules, clean_rule, clean_rules
 from deposit.registry.seeds import clean_seeds
+from deposit.review.selection import pattern_of
 from deposit.temporary import collecting
 from harvester.crawling import frontier, revisits
 from harvester.models import Harvest
@@ -106,11 +107,15 @@ def patch(item: Item, urls: Iterable[str] = (), *, by: Agent) -> None:
     harvest = Harvest.objects.filter(item=item).first() or _begin(item, [], rules)
     # The publication's rules as they are now, with its limits counted from here.
     rules = replace(rules, max_files=item.files + rules.max_files, max_bytes=item.size + rules.max_bytes)
-    rules = replace(rules, exclude=list(dict.fromkeys([*harvest.rules["exclude"], *rules.exclude])))
+    pruned = [pattern_of(order.kind, order.text) for order in item.prunings.all()]
+    rules = replace(rules, exclude=list(dict.fromkeys([*harvest.rules["exclude"], *rules.exclude, *pruned])))
     harvest.rules, harvest.command, harvest.attended = asdict(rules), "", True
     harvest.deadline = timezone.now() + timedelta(seconds=rules.max_seconds)
     harvest.save()
     harvest.robots_files.all().delete()
+    frontier.note_supplied(item.pk, item.findings.filter(code="supplied").values_list("url", flat=True))
+    if pruned:
+        frontier.note_pruned(item.pk)
     leads = [Lead(url, PATCH, depth=rules.depth) for url in urls]
     if not (frontier.insist(item.pk, leads) if urls else frontier.reopen_missed(item.pk)):
         held = ngettext("The item already holds that URL.", "The item already holds those URLs.", len(urls))

@@ -55,11 +55,11 @@ def follow(page, name):
 
 def sign_in(page, tombo):
     page.goto(tombo.url)
-    follow(page, "Staff sign-in")
+    follow(page, "Sign in")
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill(tombo.password)
     press(page, "Sign in")
-    expect(page.get_by_role("heading", name="Review queue")).to_be_visible()
+    expect(page.get_by_role("heading", name="Today")).to_be_visible()
     return page
 
 
@@ -108,6 +108,8 @@ def review_and_deposit(page, title):
     browse_copy(preview.value)
     preview.value.close()
     press(page, "Deposit")
+    page.locator(".decided a").click()
+    expect(page.get_by_text("Deposited for good")).to_be_visible()
     urn = page.locator(".notice.success a")
     expect(urn).to_have_text(re.compile(r"^urn:nbn:xx-\d+-1$"))
     return urn.inner_text()

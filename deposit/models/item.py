@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -91,6 +92,15 @@ class Item(RightsFields):
     def __str__(self) -> str:
         parts = [self.designation, f"{self.issued_on or self.issued_at:%Y-%m-%d}"]
         return f"{self.publication} ({', '.join(filter(None, parts))})"
+
+    @property
+    def dateline(self) -> str:
+        """Its designation and its date, for staff."""
+        if self.issued_on:
+            when = date_format(self.issued_on, "j F Y")
+        else:
+            when = date_format(timezone.localtime(self.issued_at), "j F Y, H:i")
+        return " · ".join(filter(None, [self.designation, when]))
 
     @property
     def designation(self) -> str:

@@ -1,12 +1,19 @@
-"""What happens when an operator presses Deposit or Discard."""
+"""What happens when an operator presses Deposit, Discard, Undo or Assign."""
 
+from datetime import datetime
+
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from deposit.checks import verdicts
+from deposit.errors import Refused
 from deposit.jobs import queue
-from deposit.models import Event, Item, Job, Publication
+from deposit.models import Event, Item, Job, Pruning, Publication
 from deposit.models.event import Agent
+from deposit.publishers import notices
+from deposit.temporary import cleaning
 from deposit.typed import clean_text
 from purl import names, urns
 from purl.models import Name
@@ -14,19 +21,33 @@ from purl.models import Name
 MAX_REASON = 2000
 
 
-def deposit(item: Item, *, by: Agent) -> None:
+def deposit(item: Item, *, by: Agent) -> bool:
     """Accept a candidate and reserve its URN. `permanent.ingest` then moves the bytes.
 
-    Asking again while that is unfinished only retries it, under the same URN.
+    Asking again while that is unfinished only retries it, under the same URN, and gives False.
     """
     with transaction.atomic():
         item.refresh_from_db(from_queryset=Item.objects.select_for_update())
-        if item.state != Item.State.DEPOSITING:
+        if item.state == Item.State.CANDIDATE:
+            Pruning.require_none(item)
+            if hindrance := approval_wanted(item.publication):
+                raise Refused(hindrance)
+        if is_new := item.state != Item.State.DEPOSITING:
             item.move(Item.State.CANDIDATE, to=Item.State.DEPOSITING, decided_at=timezone.now())
             item.name = _mint(item)
             item.save(update_fields=["name"])
             Event.record(item, Event.Kind.ACCEPTED, by=by, detail=item.name.urn)
         queue.request(Job.Kind.DEPOSIT, item.pk)
+    return is_new
+
+
+def approval_wanted(publication: Publication) -> str:
+    """Why none of its items can be deposited, if that is so. One that has ceased was approved once."""
+    if publication.status == Publication.Status.REJECTED:
+        return _("“%s” was rejected, so its editions cannot be deposited.") % publication
+    if publication.status == Publication.Status.NOMINATED or publication.number is None:
+        return _("A librarian must approve “%s” before its editions can be deposited.") % publication
+    return ""
 
 
 def discard(item: Item, *, by: Agent, reason: str) -> None:
@@ -35,6 +56,39 @@ def discard(item: Item, *, by: Agent, reason: str) -> None:
     with transaction.atomic():
         item.move(Item.State.CANDIDATE, to=Item.State.DISCARDED, decided_at=timezone.now(), reason=reason)
         Event.record(item, Event.Kind.DISCARDED, by=by, detail=reason)
+        notices.decided(item)
+
+
+def undo_until(item: Item) -> datetime | None:
+    """Until when its discard can be undone, if it still can."""
+    if item.state != Item.State.DISCARDED or item.decided_at is None:
+        return None
+    end = item.decided_at + cleaning.GRACE
+    # The machine that cleans may have another clock.
+    return end if timezone.now() < end and item.archive_files.exists() else None
+
+
+@transaction.atomic
+def restore(item: Item, *, by: Agent) -> None:
+    """Undo a discard. `cleaning` takes the same lock, so the item comes back whole or not at all."""
+    item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+    if item.state == Item.State.DISCARDED and not undo_until(item):
+        raise Refused(_("A discard can be undone for %d days, and those have passed.") % cleaning.GRACE.days)
+    item.move(Item.State.DISCARDED, to=Item.State.CANDIDATE, decided_at=None, reason="")
+    Event.record(item, Event.Kind.RESTORED, by=by)
+    verdicts.request(item)
+
+
+@transaction.atomic
+def assign(item: Item, to: User | None, *, by: Agent) -> None:
+    """Say who is to review it. Anybody still may."""
+    item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+    if item.state not in (Item.State.CANDIDATE, Item.State.COLLECTING):
+        raise item.too_late()
+    if item.assignee != to:
+        item.assignee = to
+        item.save(update_fields=["assignee"])
+        Event.record(item, Event.Kind.ASSIGNED, by=by, detail=str(to) if to else _("Nobody"))
 
 
 def _mint(item: Item) -> Name:

@@ -1,131 +1,178 @@
-"""The review queue, and the page that follows an item from its harvest to its URN."""
+"""The page that follows an item from its harvest to its URN, and the decisions taken on it."""
 
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext_lazy as _
+from django.shortcuts import render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import retarget
 
+from deposit.checks import changes
 from deposit.desk import StaffRequest, staff_only
 from deposit.errors import AlreadyDecided, Refused
-from deposit.models import Finding, Item, Job
-from deposit.paging import page_of
-from deposit.review import decisions
-from deposit.review.figures import figures_of
-from deposit.review.forms import DiscardForm
+from deposit.models import Change, Item, Job
+from deposit.review import decisions, outline, places
+from deposit.review.forms import USUAL_REASONS, AssignForm, DescriptionForm, DiscardForm, problems
+from deposit.review.queues import Queue
 
 State = Item.State
 
-# Each tab's label, states and order. Work is taken oldest first; history is read newest first.
-TABS = {
-    "waiting": (_("Awaiting review"), [State.CANDIDATE], "started_at"),
-    "running": (_("In progress"), [State.COLLECTING, State.DEPOSITING], "started_at"),
-    "failed": (_("Failed"), [State.FAILED], "-started_at"),
-    "deposited": (_("Deposited"), [State.DEPOSITED], "-started_at"),
-    "discarded": (_("Discarded"), [State.DISCARDED], "-started_at"),
+JOBS = {
+    State.COLLECTING.value: Job.Kind.HARVEST,
+    State.CANDIDATE.value: Job.Kind.PRUNE,
+    State.DEPOSITING.value: Job.Kind.DEPOSIT,
 }
-JOBS = {State.COLLECTING.value: Job.Kind.HARVEST, State.DEPOSITING.value: Job.Kind.DEPOSIT}
-FINDINGS_SHOWN = 200
-
-
-@staff_only
-@require_safe
-def queue(request: StaffRequest) -> HttpResponse:
-    shown = request.GET["show"] if request.GET.get("show") in TABS else "waiting"
-    counts = dict(Item.objects.values_list("state").annotate(Count("pk")))
-    tabs = [
-        {
-            "url": f"?show={name}",
-            "label": label,
-            "current": name == shown,
-            "count": sum(counts.get(state, 0) for state in states),
-        }
-        for name, (label, states, _order) in TABS.items()
-    ]
-    _label, states, order = TABS[shown]
-    findings = Finding.objects.filter(item=OuterRef("pk")).values("item").annotate(n=Count("pk")).values("n")
-    stalled = Job.objects.filter(subject=OuterRef("pk"), kind__in=JOBS.values()).values("error")[:1]
-    rows = (
-        Item.objects.filter(state__in=states)
-        .select_related("publication", "name")
-        .annotate(finding_count=Subquery(findings), stalled=Subquery(stalled))
-        .order_by(order, "pk")
-    )
-    context = {"tabs": tabs, "shown": shown, "page": page_of(request, rows)}
-    return render(request, "review/queue.html", context)
+CHANGES_SHOWN = 4
+TREE_SHOWN = 12
+EVENTS_SHOWN = 50
 
 
 @staff_only
 @require_safe
 def item(request: StaffRequest, item_id: UUID) -> HttpResponse:
-    return render(request, "review/item.html", _sheet(request, _find(item_id), DiscardForm()))
+    return page(request, places.find(item_id))
+
+
+def page(request: StaffRequest, item: Item, **forms: Any) -> HttpResponse:
+    return render(request, "review/item.html", _sheet(request, item) | forms)
 
 
 @staff_only
 @require_safe
 def progress(request: StaffRequest, item_id: UUID) -> HttpResponse:
-    """The running figures or, once the state has changed, all of the page below its messages."""
-    item = _find(item_id)
-    if item.state == request.GET.get("state"):
-        return render(request, "review/progress.html", {"item": item, "job": _job(item)})
-    return retarget(render(request, "review/sheet.html", _sheet(request, item, DiscardForm())), "#sheet")
+    """The running work or, once that has ended, all of the page below its messages."""
+    item = places.find(item_id)
+    job = _job(item)
+    if item.state == request.GET.get("state") and _is_running(item, job):
+        context = {"item": item, "job": job, "suffix": places.suffix(request)}
+        return render(request, "review/progress.html", context)
+    return retarget(render(request, "review/sheet.html", _sheet(request, item)), "#sheet")
+
+
+@staff_only
+@require_safe
+def compared(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    """Polled until the checks have made the comparison."""
+    item = places.find(item_id)
+    return render(request, "review/changes.html", {"item": item, **_comparison(item)})
 
 
 @staff_only
 @require_POST
 def deposit(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = places.find(item_id)
     try:
-        decisions.deposit(_find(item_id), by=request.user)
+        if decisions.deposit(item, by=request.user):
+            return _after_decision(request, item)
+        if "retry" not in request.POST:
+            raise item.too_late()
     except Refused as refusal:
         messages.error(request, str(refusal))
-    return redirect("desk-item", item_id)
+    return places.back_to(request, item)
 
 
 @staff_only
 @require_POST
 def discard(request: StaffRequest, item_id: UUID) -> HttpResponse:
-    item, form = _find(item_id), DiscardForm(request.POST)
+    item, form = places.find(item_id), DiscardForm(request.POST)
     if form.is_valid():
         try:
             decisions.discard(item, by=request.user, reason=form.cleaned_data["reason"])
         except AlreadyDecided as refusal:
             messages.error(request, str(refusal))
+            return places.back_to(request, item)
         except Refused as refusal:
             form.add_error("reason", str(refusal))
-    if form.errors:
-        return render(request, "review/item.html", _sheet(request, item, form))
-    return redirect("desk-item", item_id)
+        else:
+            return _after_decision(request, item)
+    return page(request, item, form=form)
 
 
-def _find(item_id: UUID) -> Item:
-    editions = Item.objects.exclude(state__in=Item.TRIALS)
-    return get_object_or_404(editions.select_related("publication", "name"), pk=item_id)
+@staff_only
+@require_POST
+def restore(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = places.find(item_id)
+    try:
+        decisions.restore(item, by=request.user)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, _("The discard was undone."))
+    return places.back_to(request, item)
+
+
+@staff_only
+@require_POST
+def assign(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item, form = places.find(item_id), AssignForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise Refused(problems(form))
+        decisions.assign(item, form.cleaned_data["assignee"], by=request.user)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    return places.back_to(request, item)
+
+
+@staff_only
+@require_safe
+def skip(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    return places.onward(Queue(request.GET, request.user), places.find(item_id))
+
+
+def _after_decision(request: StaffRequest, item: Item) -> HttpResponse:
+    """Whoever came from the queue of candidates is working through it."""
+    queue = places.queue_of(request)
+    if queue and queue.tab == "waiting":
+        return places.onward(queue, item, decided=item.pk)
+    return places.back_to(request, item)
 
 
 def _job(item: Item) -> Job | None:
     return Job.objects.filter(subject=item.pk, kind=JOBS[item.state]).first() if item.state in JOBS else None
 
 
-def _sheet(request: StaffRequest, item: Item, form: DiscardForm) -> dict[str, Any]:
-    context = {
+def _is_running(item: Item, job: Job | None) -> bool:
+    return bool(job) or item.state in (State.COLLECTING, State.DEPOSITING)
+
+
+def _sheet(request: StaffRequest, item: Item) -> dict[str, Any]:
+    job = _job(item)
+    context: dict[str, Any] = {
         "item": item,
-        "running": item.state in JOBS,
-        "job": _job(item),
-        "form": form,
-        "events": item.events.all(),
+        "job": job,
+        "running": _is_running(item, job),
+        "suffix": places.suffix(request),
+        "events": list(item.events.reverse()[:EVENTS_SHOWN])[::-1],
+        "undo_until": decisions.undo_until(item),
+        **places.just_decided(request),
     }
-    if item.state == State.COLLECTING:
-        return context
-    # The page gives a failure's cause at the top.
-    findings = item.findings.exclude(message=item.reason)
-    return context | {
-        "figures": figures_of(item),
-        "findings": findings[:FINDINGS_SHOWN],
-        "findings_left_out": findings[FINDINGS_SHOWN:].count(),
-        "page": page_of(request, item.elements.order_by("key", "pk")),
-    }
+    if item.state == State.CANDIDATE:
+        context |= {
+            "form": DiscardForm(),
+            "reasons": USUAL_REASONS,
+            "description": DescriptionForm.of(item),
+            "assignment": AssignForm(initial={"assignee": item.assignee_id}),
+            "hindrance": decisions.approval_wanted(item.publication),
+        }
+    return context if item.state == State.COLLECTING else context | _holdings(item) | _comparison(item)
+
+
+def _holdings(item: Item) -> dict[str, Any]:
+    if not (root := outline.root_of(item)):
+        return {}
+    folder = outline.trunk(root)
+    return {"root": root, "folder": folder, "contents": outline.contents(folder, 0, TREE_SHOWN)}
+
+
+def _comparison(item: Item) -> dict[str, Any]:
+    if not (comparison := changes.summary(item)):
+        return {"is_first": item.verdict and not changes.last_deposited(item)}
+    groups = [
+        (kind, label, getattr(comparison, kind), changes.listed(item, kind)[:CHANGES_SHOWN])
+        for kind, label in Change.Kind.choices
+    ]
+    return {"comparison": comparison, "groups": groups}

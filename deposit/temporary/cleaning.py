@@ -32,8 +32,11 @@ def clean() -> None:
     expired = Q(state__in=[Item.State.DISCARDED, Item.State.FAILED], decided_at__lt=timezone.now() - GRACE)
     for item in items.filter(expired):
         with transaction.atomic():
-            item.elements.all().delete()
-            item.archive_files.all().delete()
+            # Its discard may have been undone since the list was read.
+            if not Item.objects.filter(expired, pk=item.pk).select_for_update(no_key=True):
+                continue
+            for rows in (item.elements, item.archive_files, item.folders, item.prunings):
+                rows.all().delete()
             item.gaps.all().delete()
             changes.forget(item)
             Thumbnail.objects.filter(item=item).delete()

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from deposit.checks import verdicts
 from deposit.errors import Refused
 from deposit.jobs import queue
-from deposit.models import Event, Finding, Item, Job, Publication
+from deposit.models import Event, Finding, Item, Job, Pruning, Publication
 from deposit.models.event import Agent
+from deposit.review import outline
 
 State = Item.State
 
@@ -41,6 +42,7 @@ def reopen(item: Item, *, by: Agent, detail: str) -> None:
     """Take a candidate back, to patch it."""
     with _alone(item.publication):
         item.move(State.CANDIDATE, to=State.COLLECTING, verdict="")
+        Pruning.require_none(item)
         Event.record(item, Event.Kind.PATCHED, by=by, detail=detail)
         queue.request(Job.Kind.HARVEST, item.pk)
 
@@ -50,6 +52,7 @@ def submit(item: Item) -> None:
     """Put a collected item in the review queue."""
     item.move(State.COLLECTING, to=State.CANDIDATE, collected_at=timezone.now())
     note_unchanged(item)
+    outline.build(item)
     Event.record(item, Event.Kind.COLLECTED)
     verdicts.request(item)
 

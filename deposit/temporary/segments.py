@@ -29,8 +29,9 @@ class Segments:
         self._item_id, self._about = item_id, about
         self.folder = repository.folder(item_id)
         make_folders(self.folder)
-        self.name = resume
-        self._size = (self.folder / resume).stat().st_size if resume else 0
+        # A pruning may have rewritten it since.
+        self.name = resume if resume and (self.folder / resume).exists() else ""
+        self._size = (self.folder / resume).stat().st_size if self.name else 0
         self._descriptor: int | None = None
         self._grown: dict[str, int] = {}
 

@@ -205,6 +205,29 @@ def note_held(harvest_id: UUID) -> None:
         )
 
 
+def note_pruned(harvest_id: UUID) -> None:
+    """Leave out the captured targets whose elements are gone. Only `insist` opens them again."""
+    with connection.cursor() as cursor:
+        # Grouping is fast even where the planner knows nothing of the item, which a join is not.
+        cursor.execute(
+            """
+            UPDATE harvester_target SET status = NULL, state = 'left-out', cause = %(cause)s, attempts = 1
+            WHERE id IN (
+                SELECT min(id) FROM (
+                    SELECT url, id FROM harvester_target WHERE harvest_id = %(id)s AND status IS NOT NULL
+                    UNION ALL SELECT url, 0 FROM deposit_element WHERE item_id = %(id)s
+                ) AS known GROUP BY url
+            )
+            """,
+            {"id": harvest_id, "cause": Cause.EXCLUDED.value},
+        )
+
+
+def note_supplied(harvest_id: UUID, supplied: Iterable[str]) -> None:
+    """An operator gave these files, so they are no failures to try again."""
+    _by_url(harvest_id, supplied).update(state=Target.State.DONE, status=200, cause="", detail="")
+
+
 def abandon(harvest_id: UUID, cause: Cause) -> None:
     """Close whatever is still open."""
     targets = Target.objects.filter(harvest=harvest_id)

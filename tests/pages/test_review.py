@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from deposit.models import Item, Job
 from deposit.permanent import ingest
 from deposit.registry.registration import register
-from deposit.review import decisions, views
+from deposit.review import decisions
 from deposit.temporary import collecting
 from tests import items
 
@@ -38,27 +38,9 @@ def test_a_candidate_shows_its_figures_findings_elements_and_trail(staff_client,
     assert at("item", candidate) in staff_client.get(reverse("desk-queue")).text
     page = staff_client.get(at("item", candidate))
     assert figures(page) == {"Files": "3", "Size": "7 bytes", "Pages": "1", "Images": "1", "HTTP errors": "1"}
-    for text in ("A link leads nowhere.", f"{SITE}capa.png", "Collected"):
+    for text in ("A link leads nowhere.", "capa.png", "Collected", at("item-access", candidate)):
         assert text in page.text
-    assert "hx-get" not in page.text
-
-
-def test_every_element_is_on_one_of_the_pages(staff_client):
-    site = {f"{SITE}{number:03}.html": "x" for number in range(120)}
-    url = at("item", items.candidate(site))
-    seen = []
-    while url:
-        page = LexborHTMLParser(staff_client.get(url).text)
-        seen += [cell.text(strip=True) for cell in page.css("#elements td:first-child")]
-        url = (link := page.css_first("a[rel=next]")) and link.attributes["href"]
-    assert seen == list(site)
-
-
-def test_findings_that_do_not_fit_are_counted(staff_client, candidate, monkeypatch):
-    monkeypatch.setattr(views, "FINDINGS_SHOWN", 2)
-    for number in range(5):
-        candidate.findings.create(code="x", message=f"Finding {number}")
-    assert "There are 3 more" in staff_client.get(at("item", candidate)).text
+    assert at("progress", candidate) not in page.text
 
 
 def test_progress_follows_the_harvest_and_then_gives_way_to_the_review(staff_client, running):
@@ -74,7 +56,7 @@ def test_progress_follows_the_harvest_and_then_gives_way_to_the_review(staff_cli
     done = staff_client.get(poll)
     assert done["HX-Retarget"] == "#sheet"
     assert at("deposit", running) in done.text
-    assert "hx-get" not in done.text
+    assert at("progress", running) not in done.text
 
 
 def test_a_failed_harvest_is_listed_with_its_cause(staff_client, running):
@@ -113,6 +95,6 @@ def test_a_deposit_that_gave_up_can_be_tried_again_under_the_same_urn(staff_clie
     assert "No space left on device" in staff_client.get(reverse("desk-queue") + "?show=running").text
     form = LexborHTMLParser(staff_client.get(at("item", candidate)).text).css_first("form.error")
     assert "No space left on device" in form.text()
-    staff_client.post(form.attributes["action"])
+    staff_client.post(form.attributes["action"], {"retry": ""})
     ingest.ingest(candidate.pk)
     assert Item.objects.get().urn == candidate.name.urn

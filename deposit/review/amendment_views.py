@@ -1,0 +1,110 @@
+"""The pages on which an operator changes a candidate."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
+
+from deposit.desk import StaffRequest, staff_only
+from deposit.errors import AlreadyDecided, Refused
+from deposit.models import Element, Gap, Item
+from deposit.review import amendments, originals, places, pruning, views
+from deposit.review.forms import DescriptionForm, PruneForm, SupplyForm, problems
+from deposit.review.selection import Selection, forecast
+
+GAPS_OFFERED = 100
+
+
+@staff_only
+@require_POST
+def describe(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item, form = places.find(item_id), DescriptionForm(request.POST)
+    if form.is_valid():
+        try:
+            amendments.describe(item, by=request.user, **form.cleaned_data)
+        except AlreadyDecided as refusal:
+            messages.error(request, str(refusal))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+    return views.page(request, item, description=form) if form.errors else places.back_to(request, item)
+
+
+@staff_only
+@require_POST
+def pick_entry(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = places.find(item_id)
+    try:
+        amendments.pick_entry(item, request.POST.get("url", "").replace("\0", ""), by=request.user)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, _("Readers will land on %s") % item.entry_url)
+    return places.back_to(request, item)
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def supply(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = places.find(item_id)
+    if item.state != Item.State.CANDIDATE:
+        messages.error(request, str(item.too_late()))
+        return places.back_to(request, item)
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = SupplyForm(*sent, initial={"url": request.GET.get("url")})
+    if form.is_valid():
+        url, file = form.cleaned_data["url"], form.cleaned_data["file"]
+        try:
+            amendments.supply(item, url, file, name=file.name, by=request.user)
+        except Refused as refusal:
+            form.add_error("url", str(refusal))
+        else:
+            messages.success(request, _("“%s” was added.") % file.name)
+            return places.back_to(request, item)
+    return render(request, "review/supply.html", {"item": item, "form": form, "gaps": _unfilled(item)})
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def prune(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    """GET shows what would go, and POST takes it out."""
+    item = places.find(item_id)
+    form = PruneForm(request.POST if request.method == "POST" else request.GET)
+    try:
+        if not form.is_valid():
+            raise Refused(problems(form))
+        if request.method != "POST":
+            return _confirm(request, item, form.cleaned_data["kind"], form.cleaned_data["text"])
+        pruning.prune(item, by=request.user, **form.cleaned_data)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("desk-elements", item.pk)
+    if not item.prunings.filter(done=False).exists():
+        messages.success(request, _("%s was pruned.") % form.cleaned_data["text"])
+    return places.back_to(request, item)
+
+
+@staff_only
+@require_POST
+def prune_again(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = places.find(item_id)
+    pruning.retry(item)
+    return places.back_to(request, item)
+
+
+def _confirm(request: StaffRequest, item: Item, kind: str, text: str) -> HttpResponse:
+    if item.state != Item.State.CANDIDATE:
+        raise item.too_late()
+    selection = Selection(item, kind, text)
+    context = {"item": item, "selection": selection, "forecast": forecast(selection)}
+    return render(request, "review/prune.html", context | {"originals": originals.holding(selection)})
+
+
+def _unfilled(item: Item) -> list[str]:
+    gaps = Gap.objects.filter(item=item).order_by("-embedded", "pk").values_list("url", flat=True)
+    missing = list(gaps[:GAPS_OFFERED])
+    held = item.elements.filter(key__in=[Element.key_of(url) for url in missing], status__lt=400)
+    filled = set(held.values_list("url", flat=True))
+    return [url for url in missing if url not in filled]

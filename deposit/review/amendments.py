@@ -1,0 +1,97 @@
+"""What an operator may change in a candidate before deciding on it. `pruning` takes files out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from typing import IO
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from deposit.checks import verdicts
+from deposit.delivery import files
+from deposit.errors import Refused
+from deposit.models import Element, Event, Finding, Item, Pruning
+from deposit.models.event import Agent
+from deposit.review import outline
+from deposit.temporary import collecting
+from deposit.typed import clean_text
+from formats import urls
+
+
+@contextmanager
+def held(item: Item) -> Iterator[None]:
+    """A transaction in which the item is a candidate, and nobody else changes it."""
+    with transaction.atomic():
+        item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+        if item.state != Item.State.CANDIDATE:
+            raise item.too_late()
+        Pruning.require_none(item)
+        yield
+
+
+def describe(item: Item, *, by: Agent, title: str, volume: str, number: str, issued_on: date | None) -> None:
+    fields = {
+        "title": clean_text(title, what=_("The title"), limit=1000, required=False),
+        "volume": clean_text(volume, what=_("The volume"), limit=100, required=False),
+        "number": clean_text(number, what=_("The number"), limit=100, required=False),
+        "issued_on": issued_on,
+    }
+    with held(item):
+        if _set(item, by, **fields):
+            verdicts.request(item)
+
+
+def pick_entry(item: Item, url: str, *, by: Agent) -> None:
+    with held(item):
+        element = _element(item, url)
+        if element is None or not 200 <= element.status < 300:
+            raise Refused(
+                _("The entry page must be a file that this item holds, not an error or a redirect.")
+            )
+        # Readers who may not see our copy are sent to the original of the same page.
+        original = element.url if item.source == Item.Source.HARVEST else item.original_url
+        if _set(item, by, entry_url=element.url):
+            Item.objects.filter(pk=item.pk).update(entry_at=element.captured_at, original_url=original)
+            item.refresh_from_db()
+            verdicts.request(item)
+
+
+def supply(item: Item, url: str, file: IO[bytes], *, name: str, by: Agent) -> None:
+    """Add a file that the harvest missed. The item says for good that it was not captured."""
+    if not (address := urls.normalise(url.strip())):
+        raise Refused(_("Give the file's whole address, beginning with http:// or https://."))
+    with held(item):
+        if (element := _element(item, address)) and element.status < 400:
+            raise Refused(_("The item already holds that URL. Prune it first, to replace it."))
+        element = files.add_file(item, address, file)
+        names = {"who": by, "name": name, "url": element.url, "digest": element.sha256}
+        message = _("%(url)s was not captured: %(who)s supplied it, from the file “%(name)s”.") % names
+        item.findings.create(code="supplied", level=Finding.Level.NOTE, message=message, url=element.url)
+        detail = _("%(url)s, from the file “%(name)s” with SHA-256 %(digest)s") % names
+        Event.record(item, Event.Kind.SUPPLIED, by=by, detail=detail)
+        take_stock(item)
+
+
+def take_stock(item: Item) -> None:
+    """After a change to the elements: the tree, the totals, the fingerprint and the checks."""
+    outline.build(item)
+    root = outline.find(item, "")
+    item.files, item.size = (root.files, root.size) if root else (0, 0)
+    item.save(update_fields=["files", "size"])
+    collecting.note_unchanged(item)
+    verdicts.request(item)
+
+
+def _element(item: Item, url: str) -> Element | None:
+    return item.elements.filter(key=Element.key_of(url), url=url).order_by("pk").last()
+
+
+def _set(item: Item, by: Agent, **fields: object) -> bool:
+    changed = {name: value for name, value in fields.items() if getattr(item, name) != value}
+    if changed:
+        lines = [f"{name}: “{getattr(item, name) or ''}” → “{new or ''}”" for name, new in changed.items()]
+        Item.objects.filter(pk=item.pk).update(**changed)
+        item.refresh_from_db()
+        Event.record(item, Event.Kind.EDITED, by=by, detail="; ".join(lines))
+    return bool(changed)

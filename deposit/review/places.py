@@ -1,0 +1,47 @@
+"""Where an operator is: at which item, from which queue, and just after which decision."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+
+from deposit.desk import StaffRequest
+from deposit.models import Item
+from deposit.review.queues import Queue
+
+
+def find(item_id: UUID) -> Item:
+    editions = Item.objects.exclude(state__in=Item.TRIALS)
+    return get_object_or_404(editions.select_related("publication", "name", "assignee"), pk=item_id)
+
+
+def queue_of(request: StaffRequest) -> Queue | None:
+    return Queue(request.GET, request.user) if "show" in request.GET else None
+
+
+def suffix(request: StaffRequest) -> str:
+    """What keeps a link within the operator's queue."""
+    return f"?{queue.query()}" if (queue := queue_of(request)) else ""
+
+
+def back_to(request: StaffRequest, item: Item) -> HttpResponse:
+    return redirect(reverse("desk-item", args=[item.pk]) + suffix(request))
+
+
+def onward(queue: Queue, item: Item, **extra: object) -> HttpResponse:
+    """To the next item or, if none is left, to the queue."""
+    following = queue.after(item)
+    path = reverse("desk-item", args=[following.pk]) if following else reverse("desk-queue")
+    return redirect(f"{path}?{queue.query(**extra)}")
+
+
+def just_decided(request: StaffRequest) -> dict[str, Any]:
+    """For `review/decided.html`."""
+    try:
+        rows = Item.objects.select_related("publication", "name").filter(pk=request.GET["decided"])
+    except (KeyError, ValidationError):
+        return {}
+    return {"decided": rows.first()}

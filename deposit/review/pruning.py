@@ -1,0 +1,150 @@
+"""Taking elements out of a candidate for good: new files first, rows second, deletion last.
+
+From the order to the deletion, the item can be neither deposited nor changed.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryFile
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Sum
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from deposit.errors import Refused
+from deposit.jobs import leases, queue
+from deposit.models import Element, Event, Item, Job, Pruning
+from deposit.models.event import Agent
+from deposit.registry import editing
+from deposit.review import amendments, originals
+from deposit.review.rewriting import Rewriting
+from deposit.review.selection import Selection
+from deposit.temporary import repository, segments
+from formats.durable import sync_folder
+
+# An item up to this size is pruned while the operator waits.
+QUICK_FILES = 2000
+QUICK_BYTES = 50 * 10**6
+_NAMED_ORIGINALS = 20
+
+
+def prune(item: Item, kind: str, text: str, *, by: Agent, remember: bool = False, seen: str = "") -> None:
+    """With `remember`, later harvests leave it out too. `seen` is the fingerprint that was confirmed."""
+    with amendments.held(item):
+        if seen and seen != item.fingerprint:
+            raise Refused(_("This item has changed since you looked. Check what would go now."))
+        selection = Selection(item, kind, text)
+        if next(selection.elements(), None) is None:
+            raise Refused(_("No element matches, so there is nothing to prune."))
+        if remember:
+            _exclude(selection, by)
+        item.prunings.create(kind=kind, text=selection.text, agent=str(by))
+        stored = item.archive_files.aggregate(size=Sum("size", default=0))["size"]
+        quick = item.files <= QUICK_FILES and stored <= QUICK_BYTES
+        queue.request(Job.Kind.PRUNE, item.pk, wake_worker=not quick)
+    if quick:
+        # The job keeps the error, which the item's page shows, and is tried again.
+        with suppress(OSError):
+            carry_out(item.pk)
+        item.refresh_from_db()
+
+
+def retry(item: Item) -> None:
+    """Start afresh a pruning that gave up."""
+    if item.prunings.filter(done=False).exists():
+        queue.request(Job.Kind.PRUNE, item.pk)
+
+
+def carry_out(item_id: UUID | str) -> None:
+    """Safe to run twice, and to kill at any point."""
+    with leases.claim(Job.Kind.PRUNE, item_id) as lease:
+        if not lease:
+            return
+        item = Item.objects.get(pk=item_id)
+        order = item.prunings.filter(done=False).first()
+        if order and not order.applied:
+            _rewrite(item, order, lease)
+        with _saving(item, lease):
+            if order:
+                _delete_old_files(item, order)
+            lease.finish()
+
+
+def _exclude(selection: Selection, by: Agent) -> None:
+    publication = selection.item.publication
+    rules = {**publication.own_rules, "exclude": [*publication.rules.exclude, selection.pattern]}
+    editing.edit(publication, by=by, own_rules=rules)
+
+
+@contextmanager
+def _saving(item: Item, lease: leases.Lease) -> Iterator[None]:
+    with transaction.atomic():
+        # The item's row before the job's, as `prune` locks them.
+        item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+        lease.check(progress=False)
+        yield
+
+
+def _rewrite(item: Item, order: Pruning, lease: leases.Lease) -> None:
+    with _saving(item, lease):
+        segments.cut_tails(item)
+    selection = Selection(item, order.kind, order.text)
+    order.originals = originals.holding(selection)
+    with TemporaryFile("w+", dir=repository.folder(item.pk)) as moves:
+        rewriting = Rewriting(selection, moves)
+        try:
+            rewriting.copy()
+        except OSError:
+            # The copy may be what filled the disk.
+            with _saving(item, lease):
+                segments.cut_tails(item)
+            raise
+        with _saving(item, lease):
+            files, size = item.files, item.size
+            _forget_findings(selection)
+            rewriting.apply()
+            amendments.take_stock(item)
+            order.applied = True
+            order.save()
+            detail = _account(order, files - item.files, size - item.size)
+            Event.record(item, Event.Kind.PRUNED, by=order.agent, detail=detail)
+
+
+def _forget_findings(selection: Selection) -> None:
+    """What was said of a file does not hold of an item without it."""
+    item = selection.item
+    about = {
+        pk: url for pk, url in item.findings.exclude(url="").values_list("pk", "url") if url in selection
+    }
+    keys = [Element.key_of(url) for url in about.values()]
+    held = item.elements.filter(key__in=keys, status__lt=400).values("url")
+    item.findings.filter(pk__in=about, url__in=held).delete()
+
+
+def _delete_old_files(item: Item, order: Pruning) -> None:
+    folder = repository.folder(item.pk)
+    segments.cut_tails(item)
+    for name in order.originals:
+        (folder / name).unlink(missing_ok=True)
+    for changed in {folder, *((folder / name).parent for name in order.originals)}:
+        sync_folder(changed)
+    order.done = True
+    order.save(update_fields=["done"])
+
+
+def _account(order: Pruning, files: int, size: int) -> str:
+    text = ngettext(
+        "%(what)s: %(files)d file, %(size)d bytes.", "%(what)s: %(files)d files, %(size)d bytes.", files
+    ) % {"what": order.text, "files": files, "size": size}
+    if not order.originals:
+        return text
+    names = ", ".join(order.originals[:_NAMED_ORIGINALS])
+    dropped = ngettext(
+        "%(count)d delivered file was dropped with it: %(names)s",
+        "%(count)d delivered files were dropped with it: %(names)s",
+        len(order.originals),
+    )
+    more = "…" if len(order.originals) > _NAMED_ORIGINALS else ""
+    return f"{text} {dropped % {'count': len(order.originals), 'names': names + more}}"

@@ -1,0 +1,116 @@
+"""Which items a query string asks for, in what order, and which of them comes next."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.http import QueryDict
+from django.utils.functional import cached_property
+from django.utils.http import urlencode
+from django.utils.translation import gettext_lazy as _
+
+from deposit.models import Collection, Item, Publication
+
+State = Item.State
+
+# Each tab's label, states and order. Work is taken oldest first; history is read newest first.
+TABS = {
+    "waiting": (_("Awaiting review"), [State.CANDIDATE], "oldest"),
+    "running": (_("In progress"), [State.COLLECTING, State.DEPOSITING], "oldest"),
+    "failed": (_("Failed"), [State.FAILED], "newest"),
+    "deposited": (_("Deposited"), [State.DEPOSITED], "newest"),
+    "discarded": (_("Discarded"), [State.DISCARDED], "newest"),
+}
+ORDERS = {
+    "oldest": (_("Oldest first"), ["started_at", "pk"]),
+    "newest": (_("Newest first"), ["-started_at", "-pk"]),
+    "title": (_("Title"), ["publication__title", "started_at", "pk"]),
+    "verdict": (_("Verdict"), ["verdict", "started_at", "pk"]),
+    "largest": (_("Largest first"), ["-size", "-pk"]),
+}
+UNCHECKED, MINE, NOBODY = "unchecked", "me", "nobody"
+_ANY = ("", _("Any"))
+
+
+def assignable() -> QuerySet[User]:
+    return User.objects.filter(is_staff=True, is_active=True).order_by("username")
+
+
+class Queue(forms.Form):
+    """A value that is not understood filters nothing."""
+
+    show = forms.ChoiceField(choices=[(name, name) for name in TABS], widget=forms.HiddenInput)
+    publication = forms.ModelChoiceField(Publication.objects.all(), widget=forms.HiddenInput)
+    q = forms.CharField(label=_("Title or publisher"), max_length=1000, widget=forms.SearchInput)
+    verdict = forms.ChoiceField(
+        label=_("Verdict"), choices=[_ANY, *Item.Verdict.choices, (UNCHECKED, _("Not checked yet"))]
+    )
+    source = forms.ChoiceField(label=_("Source"), choices=[_ANY, *Item.Source.choices])
+    assignee = forms.ChoiceField(label=_("Assigned to"))
+    collection = forms.ModelChoiceField(Collection.objects.all(), label=_("Collection"), empty_label=_ANY[1])
+    sort = forms.ChoiceField(
+        label=_("Order"), choices=[("", _("Usual")), *((name, order[0]) for name, order in ORDERS.items())]
+    )
+
+    def __init__(self, query: QueryDict, user: User) -> None:
+        super().__init__(query, auto_id="queue_%s")
+        self._user = user
+        self.people = [(str(pk), name) for pk, name in assignable().values_list("pk", "username")]
+        choices = [_ANY, (MINE, _("Me")), (NOBODY, _("Nobody")), *self.people]
+        self.fields["assignee"].choices = choices  # type: ignore[attr-defined]
+        for field in self.fields.values():
+            field.required = False
+
+    @cached_property
+    def chosen(self) -> dict[str, Any]:
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    @property
+    def tab(self) -> str:
+        return str(self.chosen.get("show", "waiting"))
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.chosen.keys() - {"show", "sort"})
+
+    def query(self, **changes: object) -> str:
+        """It always has `show`, by which an item's page knows that it was reached from a queue."""
+        values = {"show": self.tab, **self.chosen, **changes}
+        return urlencode({name: getattr(value, "pk", value) for name, value in values.items() if value})
+
+    def items(self, tab: str = "") -> QuerySet[Item]:
+        rows = Item.objects.filter(*self._conditions(), state__in=TABS[tab or self.tab][1])
+        return rows.order_by(*self._order)
+
+    def after(self, item: Item) -> Item | None:
+        """The next in this queue or, at its end, the first. The item itself may have left it."""
+        place = Item.objects.values_list(*(name.lstrip("-") for name in self._order)).get(pk=item.pk)
+        later, tied, bound = Q(), Q(), Q()
+        for name, value in zip(self._order, place, strict=True):
+            column, way = name.lstrip("-"), "lt" if name.startswith("-") else "gt"
+            later |= tied & Q(**{f"{column}__{way}": value})
+            tied &= Q(**{column: value})
+            # An index can start from this, though not from the alternatives.
+            bound = bound or Q(**{f"{column}__{way}e": value})
+        others = self.items().exclude(pk=item.pk)
+        return others.filter(bound, later).first() or others.first()
+
+    @property
+    def _order(self) -> list[str]:
+        return ORDERS[self.chosen.get("sort", TABS[self.tab][2])][1]
+
+    def _conditions(self) -> list[Q]:
+        chosen = self.chosen
+        found = [Q(**{name: chosen[name]}) for name in ("source", "publication") if name in chosen]
+        if collection := chosen.get("collection"):
+            found.append(Q(publication__collections=collection))
+        if verdict := chosen.get("verdict"):
+            found.append(Q(verdict="" if verdict == UNCHECKED else verdict))
+        if assignee := chosen.get("assignee"):
+            found.append(Q(assignee={MINE: self._user.pk, NOBODY: None}.get(assignee, assignee)))
+        for word in chosen.get("q", "").split()[:10]:
+            named = Publication.objects.filter(Q(title__icontains=word) | Q(publisher__icontains=word))
+            found.append(Q(publication__in=named) | Q(title__icontains=word))
+        return found

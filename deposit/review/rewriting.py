@@ -1,0 +1,80 @@
+"""Copying a candidate's WARCs without the records of some URLs, and pointing its elements at the copies."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from django.db import connection
+
+from deposit.models import ArchiveFile
+from deposit.review.selection import Selection
+from deposit.temporary import repository, segments
+from formats import urls
+from formats.warc import members
+
+_ABOUT = {"software": "Tombo", "description": "Records of earlier files, less those that were pruned."}
+
+
+class Rewriting:
+    """`copy` changes nothing that anybody reads, and `apply` is one transaction."""
+
+    def __init__(self, selection: Selection, moves: IO[str]) -> None:
+        """`moves` is a scratch file. It takes each element's new place, which memory might not hold."""
+        self._selection, self._item, self._moves = selection, selection.item, moves
+        self._target = segments.Segments(self._item.pk, _ABOUT)
+        self._replaced: list[str] = []
+
+    def copy(self) -> None:
+        try:
+            for archive in self._item.archive_files.order_by("pk"):
+                if any(goes for _member, _ids, goes in self._fates(archive)):
+                    self._copy(archive)
+                    self._replaced.append(archive.name)
+        finally:
+            self._target.close()
+
+    def apply(self) -> None:
+        segments.commit(self._item.pk, self._target.take_grown())
+        self._moves.seek(0)
+        with connection.cursor() as cursor:
+            cursor.execute("CREATE TEMPORARY TABLE moves (id bigint, warc text, place bigint)")
+            cursor.copy_expert("COPY moves FROM STDIN", self._moves)
+            cursor.execute(
+                """
+                ANALYZE moves;
+                DELETE FROM deposit_element WHERE id IN (SELECT id FROM moves WHERE warc IS NULL);
+                UPDATE deposit_element AS element SET warc = moves.warc, "offset" = moves.place
+                FROM moves WHERE element.id = moves.id;
+                DROP TABLE moves
+                """
+            )
+        self._item.archive_files.filter(name__in=self._replaced).delete()
+
+    def _copy(self, archive: ArchiveFile) -> None:
+        with (repository.folder(self._item.pk) / archive.name).open("rb") as source:
+            for member, ids, goes in self._fates(archive):
+                place = "\\N\t\\N"
+                if not goes:
+                    name, offset, _length = self._target.append(members.chunks(source, member))
+                    place = f"{name}\t{offset}"
+                self._moves.writelines(f"{pk}\t{place}\n" for pk in ids)
+
+    def _fates(self, archive: ArchiveFile) -> Iterator[tuple[members.Member, list[int], bool]]:
+        """Each record, the elements that point at it, and whether it goes."""
+        rows = self._item.elements.filter(warc=archive.name).order_by("offset")
+        elements = rows.values_list("offset", "pk", "url").iterator(5000)
+        waiting = next(elements, None)
+        with (repository.folder(self._item.pk) / archive.name).open("rb") as file:
+            for member in members.members(file, archive.size):
+                ids, url = [], member.url
+                while waiting and waiting[0] == member.offset:
+                    ids.append(waiting[1])
+                    url, waiting = waiting[2], next(elements, None)
+                yield member, ids, url in self._selection if ids else self._is_about_chosen(url)
+        if waiting:
+            raise OSError(
+                f"{archive.name} has no record at offset {waiting[0]}, where {waiting[2]} should be"
+            )
+
+    def _is_about_chosen(self, url: str) -> bool:
+        """A request, or an answer that a later one replaced. Another tool may have spelt its URL."""
+        return bool(url) and (url in self._selection or (urls.normalise(url) or url) in self._selection)

@@ -1,0 +1,50 @@
+"""The records of a WARC as stretches of the file, so that they can be copied without being parsed."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from isal import isal_zlib
+
+_READ = 16 << 10
+_CHUNK = 1 << 20
+_MAX_HEADER = 128 << 10
+_TARGET = re.compile(rb"^WARC-Target-URI:[ \t]*<?(.*?)>?[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
+
+
+class Member(NamedTuple):
+    offset: int
+    length: int
+    # Empty for a record that is about no URL.
+    url: str
+
+
+def members(file: BinaryIO, size: int) -> Iterator[Member]:
+    """The gzip members in the first `size` bytes. Raises OSError unless they are whole and sound."""
+    offset = 0
+    while offset < size:
+        try:
+            end, start = _inflate(file, offset, size)
+        except (isal_zlib.IsalError, EOFError) as error:  # type: ignore[misc]
+            raise OSError(f"{file.name} is cut short or damaged after offset {offset}") from error
+        target = _TARGET.search(start.partition(b"\r\n\r\n")[0])
+        yield Member(offset, end - offset, target[1].decode(errors="replace") if target else "")
+        offset = end
+
+
+def chunks(file: BinaryIO, member: Member) -> Iterator[bytes]:
+    file.seek(member.offset)
+    for done in range(0, member.length, _CHUNK):
+        yield file.read(min(_CHUNK, member.length - done))
+
+
+def _inflate(file: BinaryIO, position: int, size: int) -> tuple[int, bytes]:
+    """Where the member ends, and how its content begins."""
+    inflater, start = isal_zlib.decompressobj(31), b""
+    file.seek(position)
+    while not inflater.eof:
+        if not (packed := file.read(min(_READ, size - position))):
+            raise EOFError
+        position += len(packed)
+        start += inflater.decompress(packed)[: _MAX_HEADER - len(start)]
+    return position - len(inflater.unused_data), start
