@@ -16,7 +16,7 @@ from django.db import connection, transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from deposit.models import Letter, Preference
+from deposit.models import Event, Letter, Preference
 from formats import durable
 
 # The pauses double from a minute to six hours, so these take about three days.
@@ -75,6 +75,16 @@ def flush() -> None:
 def retry() -> int:
     """Try again at once all that could not be sent."""
     return Letter.objects.filter(attempts__gt=0).update(failed=False, attempts=0, due_at=timezone.now())
+
+
+@transaction.atomic
+def drop_failed(*, by: User) -> int:
+    """Give up for good. The audit trail keeps who was not told of what."""
+    failed = list(Letter.objects.filter(failed=True).select_for_update())
+    for letter in failed:
+        Event.record(None, Event.Kind.LETTER_DROPPED, by=by, detail=f"{letter} ({letter.error})")
+        letter.delete()
+    return len(failed)
 
 
 def _line(text: str) -> str:

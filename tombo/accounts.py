@@ -1,21 +1,16 @@
-"""Signing in and out, and changing one's password."""
+"""The routes of one's own account."""
 
-from django.contrib.auth import views
-from django.contrib.messages.views import SuccessMessageMixin
-from django.urls import path, reverse_lazy
-from django.utils.translation import gettext_lazy as _
+from django.contrib.auth.views import LogoutView
+from django.urls import path
 
-
-class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
-    template_name = "accounts/password.html"
-    success_url = reverse_lazy("account")
-    success_message = _("Your password was changed.")
-
-
-sign_in = views.LoginView.as_view(template_name="accounts/sign_in.html", next_page="desk-queue")
+from deposit.people import own_views as views
 
 urlpatterns = [
-    path("sign-in/", sign_in, name="sign-in"),
-    path("sign-out/", views.LogoutView.as_view(next_page="home"), name="sign-out"),
-    path("account/", ChangePassword.as_view(), name="account"),
+    path("sign-in/", views.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(next_page="home"), name="sign-out"),
+    path("account/", views.details, name="account"),
+    path("account/password/", views.change_password, name="password-change"),
+    path("account/reset/", views.reset_password, name="password-reset"),
+    path("account/reset/<uidb64>/<token>/", views.RenewPassword.as_view(), name="password-renew"),
+    path("account/invitation/<secret>/", views.accept_invitation, name="invitation"),
 ]

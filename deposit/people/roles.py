@@ -16,8 +16,11 @@ class Role(models.TextChoices):
 
 def role_of(user: User | AnonymousUser) -> Role | None:
     """Roles are Django's own flags and one group, so that `createsuperuser` agrees with us."""
-    if not user.is_active:
-        return None
+    return held_role(user) if user.is_active else None
+
+
+def held_role(user: User | AnonymousUser) -> Role:
+    """The role that an account has, or would have if it were reactivated."""
     if user.is_superuser:
         return Role.ADMINISTRATOR
     if not user.is_staff:

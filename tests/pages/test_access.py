@@ -50,10 +50,10 @@ def test_staff_sign_in_change_their_password_and_sign_out(client, operator):
     assert (
         "correct username and password" in client.post("/sign-in/", {"username": "ana", "password": "x"}).text
     )
-    assert client.post("/sign-in/", {"username": "ana", "password": PASSWORD}).url == reverse("desk-queue")
+    assert client.post("/sign-in/", {"username": "ana", "password": PASSWORD}).url == reverse("desk")
     new = "a short row across the creek"
     change = {"old_password": PASSWORD, "new_password1": new, "new_password2": new}
-    assert "Your password was changed." in client.post("/account/", change, follow=True).text
+    assert "Your password was changed." in client.post("/account/password/", change, follow=True).text
     assert client.post("/sign-out/").url == "/"
     assert client.get(reverse("desk-queue")).status_code == 302
     assert client.login(username="ana", password=new)

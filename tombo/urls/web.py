@@ -1,6 +1,10 @@
 from django.urls import include, path
 
+from tombo import admin
+
 urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("", include("tombo.languages")),
     path("", include("tombo.accounts")),
     path("", include("deposit.urls")),
     path("", include("harvester.scheduling.urls")),

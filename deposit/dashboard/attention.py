@@ -1,0 +1,92 @@
+"""What needs somebody today. Each list gives its first few rows and a count that stops early."""
+
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from deposit.models import Delivery, Item, Job, Letter, Publication
+from deposit.paging import Total, total_of
+from deposit.registry import gaps
+
+SHOWN = 5
+# Older failures are in the review queue's list; by then a serial is among the overdue.
+FAILURES_FOR = timedelta(days=14)
+# A letter that nobody has tried for this long shows that no worker is sending.
+LETTERS_STUCK_AFTER = timedelta(minutes=10)
+
+
+class Pile(NamedTuple):
+    rows: list[Any]
+    total: Total
+
+
+def waiting() -> Pile:
+    return _pile(_candidates())
+
+
+def assigned_to(user: User) -> Pile:
+    return _pile(_candidates().filter(assignee=user))
+
+
+def verdicts() -> list[tuple[Item.Verdict, Total]]:
+    return [(verdict, total_of(_candidates().filter(verdict=verdict))) for verdict in Item.Verdict]
+
+
+def nominations() -> Pile:
+    nominated = Publication.objects.filter(status=Publication.Status.NOMINATED).order_by(
+        "registered_at", "pk"
+    )
+    delivered = Delivery.objects.filter(publication=OuterRef("pk"), state=Delivery.State.ACCEPTED)
+    return _pile(nominated.annotate(delivered=Exists(delivered)))
+
+
+def failed_harvests() -> Pile:
+    """Those that nothing has followed yet."""
+    later = Item.objects.filter(publication=OuterRef("publication"), started_at__gt=OuterRef("started_at"))
+    failed = Item.objects.filter(
+        ~Exists(later.exclude(state__in=Item.TRIALS)),
+        state=Item.State.FAILED,
+        source=Item.Source.HARVEST,
+        started_at__gte=timezone.now() - FAILURES_FOR,
+        publication__status=Publication.Status.APPROVED,
+    )
+    return _pile(failed.select_related("publication").order_by("-started_at"))
+
+
+def failed_jobs() -> Pile:
+    """Each row is a job, with the item or publication that it is about."""
+    jobs = _pile(Job.objects.filter(failed=True).order_by("created_at", "pk"))
+    return jobs._replace(
+        rows=[(job, subject) for job, subject in zip(jobs.rows, subjects_of(jobs.rows), strict=True)]
+    )
+
+
+def subjects_of(jobs: list[Job]) -> list[Item | Publication | None]:
+    keys = [job.subject for job in jobs]
+    deliveries = Delivery.objects.filter(pk__in=keys).select_related("publication")
+    found: dict[Any, Item | Publication] = {delivery.pk: delivery.publication for delivery in deliveries}
+    found |= Item.objects.select_related("publication").in_bulk(keys)
+    found |= Publication.objects.in_bulk(keys)
+    return [found.get(key) for key in keys]
+
+
+def overdue() -> Pile:
+    return _pile(gaps.overdue().select_related("appointment").order_by("appointment__late_on", "pk"))
+
+
+def unsent_letters() -> Pile:
+    stuck = Q(failed=True) | Q(attempts__gt=0) | Q(due_at__lt=timezone.now() - LETTERS_STUCK_AFTER)
+    return _pile(Letter.objects.filter(stuck).defer("body"))
+
+
+def _candidates() -> QuerySet[Item]:
+    return (
+        Item.objects.filter(state=Item.State.CANDIDATE).select_related("publication").order_by("started_at")
+    )
+
+
+def _pile(rows: QuerySet[Any]) -> Pile:
+    return Pile(list(rows[:SHOWN]), total_of(rows))

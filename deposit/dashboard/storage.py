@@ -1,0 +1,91 @@
+"""How full the two repositories are. A worker adds up what they hold, and Redis remembers it."""
+
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from redis import Redis, RedisError
+
+from deposit.models import Item
+from deposit.permanent import repository as permanent
+from deposit.temporary import repository as temporary
+
+KEY = "tombo:holdings:1"
+KEPT_SECONDS = 3600
+# Either is little: a tenth of the disk, or too little for a large delivery and its copy.
+LOW_SHARE = 0.1
+LOW_BYTES = 10 * 2**30
+_STATES = {
+    "permanent": [Item.State.DEPOSITED],
+    "temporary": [Item.State.COLLECTING, Item.State.CANDIDATE, Item.State.DEPOSITING],
+}
+
+
+@dataclass
+class Store:
+    label: str
+    items: int
+    held: int
+    counted_at: datetime
+    free: int = 0
+    capacity: int = 0
+    error: str = ""
+
+    @property
+    def used(self) -> int:
+        return self.capacity - self.free
+
+    @property
+    def low(self) -> bool:
+        return not self.error and self.free < max(LOW_BYTES, self.capacity * LOW_SHARE)
+
+
+def stores() -> list[Store]:
+    counted = _recall() or count_holdings()
+    at = datetime.fromisoformat(counted["at"])
+    return [
+        _measure(
+            Store(_("Permanent repository"), counted_at=at, **counted["permanent"]), permanent.root().path
+        ),
+        _measure(Store(_("Temporary repository"), counted_at=at, **counted["temporary"]), temporary.root()),
+    ]
+
+
+def count_holdings() -> dict[str, Any]:
+    counted: dict[str, Any] = {
+        name: Item.objects.filter(state__in=states).aggregate(items=Count("*"), held=Sum("size", default=0))
+        for name, states in _STATES.items()
+    }
+    counted["at"] = timezone.now().isoformat()
+    with suppress(RedisError), _redis() as redis:
+        redis.set(KEY, json.dumps(counted), ex=KEPT_SECONDS)
+    return counted
+
+
+def _recall() -> dict[str, Any]:
+    with suppress(RedisError), _redis() as redis:
+        if isinstance(text := redis.get(KEY), bytes):
+            return dict(json.loads(text))
+    return {}
+
+
+def _redis() -> Redis:
+    return Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)
+
+
+def _measure(store: Store, path: Path) -> Store:
+    try:
+        # The folder is made on first use. A link to a disk that is gone must show as an error.
+        usage = shutil.disk_usage(next(p for p in (path, *path.parents) if p.is_symlink() or p.exists()))
+        store.free, store.capacity = usage.free, usage.used + usage.free
+    except OSError as error:
+        store.error = str(error)
+    return store

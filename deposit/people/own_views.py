@@ -1,0 +1,128 @@
+"""The pages of one's own account: getting in, and changing it."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash, views
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from deposit.desk import StaffRequest, signed_in_only
+from deposit.errors import Refused
+from deposit.people import accounts, invitations, passwords, throttling
+from deposit.people.forms import AcceptanceForm, DetailsForm, ResetForm, SignInForm
+from deposit.people.roles import Role, has_role
+from deposit.people.tallies import place_of
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+class SignIn(views.LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        return _let_in(self.request, form.get_user(), self.get_redirect_url())
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        status = 429 if throttling.was_throttled(self.request) else 200
+        return self.render_to_response(self.get_context_data(form=form), status=status)
+
+
+class RenewPassword(views.PasswordResetConfirmView):
+    template_name = "accounts/renew.html"
+
+    def get_user(self, uidb64: str) -> Any:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        passwords.change(form.user, form.cleaned_data["new_password1"])
+        del self.request.session[views.INTERNAL_RESET_SESSION_TOKEN]
+        response = _let_in(self.request, form.user)
+        messages.success(self.request, _("Your password was changed."))
+        return response
+
+
+@form_page
+def reset_password(request: HttpRequest) -> HttpResponse:
+    form = ResetForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            passwords.ask_for_reset(form.cleaned_data["email"], place=place_of(request))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+            return render(request, "accounts/reset.html", {"form": form}, status=429)
+        messages.success(request, _("If that address has an account, a link is on its way to it."))
+        return redirect("sign-in")
+    return render(request, "accounts/reset.html", {"form": form})
+
+
+@never_cache
+@form_page
+def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    if not (invitation := invitations.find(secret)):
+        return render(request, "accounts/no_invitation.html", status=404)
+    form = AcceptanceForm(
+        request.POST if request.method == "POST" else None, instance=User(email=invitation.email)
+    )
+    if form.is_valid():
+        typed = form.cleaned_data
+        try:
+            user = invitations.accept(
+                invitation, username=typed["username"], name=typed["first_name"], password=typed["password1"]
+            )
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return _let_in(request, user)
+    return render(request, "accounts/invitation.html", {"form": form, "invitation": invitation})
+
+
+@signed_in_only
+@form_page
+def details(request: StaffRequest) -> HttpResponse:
+    form = DetailsForm(request, request.user)
+    if form.is_valid():
+        typed = {name: form.cleaned_data[name] for name in ("name", "email", "language")}
+        try:
+            accounts.edit(request.user, by=request.user, **typed)
+        except Refused as refusal:
+            form.add_error("email", str(refusal))
+        else:
+            messages.success(request, _("Saved."))
+            return redirect("account")
+    return render(request, "accounts/details.html", {"form": form})
+
+
+@signed_in_only
+@form_page
+def change_password(request: StaffRequest) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    passwords.change(request.user, form.cleaned_data["new_password1"])
+    update_session_auth_hash(request, request.user)
+    messages.success(request, _("Your password was changed."))
+    response = redirect("account")
+    throttling.mark_browser(response, request.user)
+    return response
+
+
+def home_of(user: User) -> str:
+    return reverse("desk" if has_role(user, Role.OPERATOR) else "deliveries")
+
+
+def _let_in(request: HttpRequest, user: User, target: str = "") -> HttpResponse:
+    # The session names Django's plain backend, since that is the one that the resolver has too.
+    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    response = HttpResponseRedirect(target or home_of(user))
+    throttling.mark_browser(response, user)
+    return response
