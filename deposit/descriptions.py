@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from deposit.models import Item, Publication
+from django.db.models import QuerySet
+
+from deposit.models import Element, Item, Publication
 from formats import timestamps
 
 
@@ -16,8 +18,10 @@ def describe_publication(publication: Publication) -> dict[str, Any]:
     }
 
 
-def describe_item(item: Item) -> dict[str, Any]:
-    rows = item.elements.order_by("pk").values_list("url", "status", "mime", "size", "sha256", "captured_at")
+def describe_item(item: Item, elements: QuerySet[Element] | None = None) -> dict[str, Any]:
+    """With all its elements, or with those given."""
+    elements = item.elements.all() if elements is None else elements
+    rows = elements.order_by("pk").values_list("url", "status", "mime", "size", "sha256", "captured_at")
     return {
         "id": str(item.pk),
         "state": item.state,

@@ -1,5 +1,6 @@
 """API tokens. Only a digest is kept, so a token can be shown once and never again."""
 
+import re
 import secrets
 from datetime import timedelta
 from hashlib import sha256
@@ -11,6 +12,7 @@ from purl.models import Token
 
 # Lets people, and scanners of leaked secrets, tell a token from a password.
 PREFIX = "tombo_"
+SHAPE = re.compile(PREFIX + "[0-9a-f]{48}")
 # A client that sends a file in a thousand pieces does not cost a thousand writes.
 USE_PRECISION = timedelta(minutes=1)
 

@@ -11,6 +11,7 @@ from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Event, Item, Job
 from deposit.permanent import repository, revisions
+from deposit.publishers import notices
 from deposit.temporary import repository as temporary
 
 
@@ -54,6 +55,7 @@ def _publish(item: Item) -> None:
     revisions.publish_name(item)
     item.move(Item.State.DEPOSITING, to=Item.State.DEPOSITED)
     Event.record(item, Event.Kind.DEPOSITED)
+    notices.decided(item)
     queue.request(Job.Kind.INDEX, item.pk)
     verdicts.request_after(item)
     if repository.is_behind(item):

@@ -1,0 +1,103 @@
+"""The REST API: who is calling, how it fails, and its routes."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.http import Http404, HttpRequest, JsonResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI, errors
+from ninja.security import HttpBearer, django_auth
+
+from deposit.api import deliveries, items, publications, reference
+from deposit.delivery import receiving
+from deposit.errors import Refused
+from deposit.publishers import bodies, sending
+from purl import tokens
+
+# The first that fits gives the status and the code.
+REFUSALS: list[tuple[type[Refused], int, str]] = [
+    (receiving.WrongOffset, 409, "wrong-offset"),
+    (receiving.Busy, 409, "busy"),
+    (receiving.Closed, 409, "closed"),
+    (receiving.TooLarge, 413, "too-large"),
+    (receiving.BadChecksum, 422, "bad-checksum"),
+    (sending.KeyReused, 422, "key-reused"),
+    (bodies.Interrupted, 400, "interrupted"),
+    (bodies.LengthRequired, 411, "length-required"),
+    (Refused, 422, "refused"),
+]
+
+
+class Token(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" in request.headers or not request.user.is_authenticated:
+            return super().__call__(request)
+        # Our own pages call the API with their session and its CSRF token.
+        return django_auth(request)
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := tokens.holder_of(token.strip()):
+            request.user = user
+        return user
+
+
+api = NinjaAPI(
+    title="Tombo",
+    version="1",
+    description="Deliver editions and follow them. Send a token from /account/tokens/ as a bearer token.",
+    urls_namespace="api",
+    auth=Token(),
+    docs=reference.Page(),
+    docs_url="/",
+)
+api.add_decorator(never_cache, mode="view")
+api.add_router("", deliveries.router)
+api.add_router("", publications.router)
+api.add_router("", items.router)
+
+
+def failure(request: HttpRequest, status: int, code: str, message: str, **more: Any) -> JsonResponse:
+    bodies.Body(request).drain()
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return JsonResponse({"error": code, "message": message, **more}, status=status, headers=headers)
+
+
+@csrf_exempt
+def not_found(request: HttpRequest, error: object = None) -> JsonResponse:
+    return failure(request, 404, "not-found", _("There is nothing of yours at this address."))
+
+
+def _refused(request: HttpRequest, error: Any) -> JsonResponse:
+    status, code = next((status, code) for kind, status, code in REFUSALS if isinstance(error, kind))
+    more = {"offset": error.offset} if isinstance(error, receiving.WrongOffset) else {}
+    return failure(request, status, code, str(error), **more)
+
+
+def _invalid(request: HttpRequest, error: Any) -> JsonResponse:
+    faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors)
+    return failure(request, 400, "invalid", faults)
+
+
+def _unknown_caller(request: HttpRequest, error: Any) -> JsonResponse:
+    return failure(request, 401, "unauthorized", _("Sign in, or send a valid token as a bearer token."))
+
+
+def _not_librarian(request: HttpRequest, error: Any) -> JsonResponse:
+    return failure(request, 403, "forbidden", _("Only a librarian may do this."))
+
+
+def _unreadable(request: HttpRequest, error: Any) -> JsonResponse:
+    status = getattr(error, "status_code", 400)
+    return failure(request, status, "forbidden" if status == 403 else "invalid", str(error))
+
+
+api.add_exception_handler(Refused, _refused)
+api.add_exception_handler(Http404, not_found)
+api.add_exception_handler(PermissionDenied, _not_librarian)
+api.add_exception_handler(RequestDataTooBig, _unreadable)
+api.add_exception_handler(errors.ValidationError, _invalid)
+api.add_exception_handler(errors.AuthenticationError, _unknown_caller)
+api.add_exception_handler(errors.HttpError, _unreadable)

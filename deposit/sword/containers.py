@@ -1,0 +1,93 @@
+"""A SWORD container is a delivery. These are the changes that a client can make to one."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+
+from deposit.delivery import incoming, receiving
+from deposit.errors import Refused
+from deposit.models import Delivery, Publication
+from deposit.publishers import sending
+from deposit.sword import metadata, protocol
+from deposit.sword.messages import Deposit
+
+
+def create(
+    sender: User, publication: Publication | None, deposit: Deposit, *, slug: str, key: str, in_progress: bool
+) -> Delivery:
+    if not deposit.upload and deposit.terms is None:
+        raise Refused(_("The request holds neither a file nor an Atom entry."))
+    delivery = sending.begin(sender, publication or _new_title(sender, deposit, slug), key=key, title=slug)
+    sending.receive(delivery, deposit.uploads())
+    if delivery.state == Delivery.State.OPEN:
+        _describe(delivery, deposit, replace=True)
+        # An entry alone announces a file, and the delivery ends when that has come.
+        _note(delivery, awaits_file=not in_progress and not deposit.upload)
+        if not in_progress and deposit.upload:
+            finish(delivery)
+    return delivery
+
+
+def change(delivery: Delivery, deposit: Deposit, *, replace: bool) -> None:
+    """Add to it, or replace what the request has a counterpart of. Old files go once the new one is safe."""
+    require_open(delivery)
+    earlier = list(delivery.files.values_list("pk", flat=True))
+    for upload in deposit.uploads():
+        upload.add_to(delivery)
+    if replace and deposit.upload:
+        for file in delivery.files.filter(pk__in=earlier):
+            receiving.remove_file(delivery, file.name)
+    _describe(delivery, deposit, replace=replace and deposit.terms is not None)
+
+
+def empty(delivery: Delivery) -> None:
+    require_open(delivery)
+    for file in delivery.files.all():
+        receiving.remove_file(delivery, file.name)
+
+
+def delete(delivery: Delivery) -> None:
+    receiving.abandon(delivery)
+    _note(delivery, deleted=True)
+
+
+def finish(delivery: Delivery) -> None:
+    sending.finish(delivery)
+    if delivery.state == Delivery.State.REFUSED:
+        raise protocol.BadContent(delivery.message)
+
+
+def require_open(delivery: Delivery) -> None:
+    if delivery.state != Delivery.State.OPEN:
+        raise receiving.Closed(_("This delivery has ended, so it cannot be changed."))
+
+
+def _new_title(sender: User, deposit: Deposit, slug: str) -> dict[str, Any]:
+    terms = deposit.terms or []
+    title = metadata.first(terms, "isPartOf") or metadata.first(terms, "title") or slug
+    return {
+        # OJS names the article and never the journal. This gathers its articles until a librarian names it.
+        "title": title or f"[{sender.get_username()}]",
+        "publisher": metadata.first(terms, "publisher"),
+    }
+
+
+def _describe(delivery: Delivery, deposit: Deposit, *, replace: bool) -> None:
+    terms = [] if replace else delivery.sword.get("terms", [])
+    terms = terms + (deposit.terms or [])
+    if deposit.packaging == protocol.METS and not metadata.first(terms, "title"):
+        latest = delivery.files.order_by("pk").last()
+        terms += metadata.read_mets(incoming.path(latest)) if latest else []
+    if len(terms) > metadata.MAX_TERMS:
+        raise Refused(_("A delivery can have up to %d terms of metadata.") % metadata.MAX_TERMS)
+    stated = {name: value for name, value in metadata.edition(terms).items() if value}
+    Delivery.objects.filter(pk=delivery.pk, state=Delivery.State.OPEN).update(
+        **stated, sword=delivery.sword | {"terms": terms}
+    )
+    delivery.refresh_from_db()
+
+
+def _note(delivery: Delivery, **facts: bool) -> None:
+    delivery.sword |= facts
+    delivery.save(update_fields=["sword"])
