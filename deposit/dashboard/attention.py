@@ -79,7 +79,7 @@ def overdue() -> Pile:
 
 def unsent_letters() -> Pile:
     stuck = Q(failed=True) | Q(attempts__gt=0) | Q(due_at__lt=timezone.now() - LETTERS_STUCK_AFTER)
-    return _pile(Letter.objects.filter(stuck).defer("body"))
+    return _pile(Letter.objects.filter(stuck).defer("body").order_by("-failed", "created_at"))
 
 
 def _candidates() -> QuerySet[Item]:
