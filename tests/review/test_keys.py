@@ -1,0 +1,74 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from deposit.models import Item
+from tests import items
+
+SITE = "http://revista.example/"
+
+
+@pytest.fixture
+def page(browser, live_server, staff_client):
+    """At a queue of three, of which only the first has passed the checks."""
+    for days, title in enumerate(["Colóquio", "Brotéria", "Arte"]):
+        pages = {SITE: title, f"{SITE}fotos/capa.png": b"png"}
+        item = items.candidate(pages, title=title, at=timezone.now() - timedelta(days=days))
+        Item.objects.filter(pk=item.pk).update(verdict="sound" if title == "Arte" else "damaged")
+    context = browser.new_context()
+    cookies = staff_client.cookies.values()
+    context.add_cookies([{"name": c.key, "value": c.value, "url": live_server.url} for c in cookies])
+    page = context.new_page()
+    page.goto(f"{live_server.url}/desk/items/")
+    yield page
+    context.close()
+
+
+def states():
+    return list(Item.objects.order_by("started_at").values_list("state", flat=True))
+
+
+def strike(page, *keys, reaching):
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", level=1)).to_have_text(reaching, timeout=30_000)
+    page.wait_for_load_state()
+    # Deposit ignores its key while a page is too new to have been read.
+    page.wait_for_timeout(450)
+
+
+def test_a_queue_is_worked_through_without_a_mouse(page):
+    expect(page.get_by_role("region", name="Keys")).to_be_visible()
+    strike(page, "j", "Enter", reaching="Arte")
+    strike(page, "d", reaching="Brotéria")
+    strike(page, "n", reaching="Colóquio")
+    strike(page, "2", "Enter", reaching="Brotéria")
+    assert states() == ["depositing", "candidate", "discarded"]
+    assert Item.objects.get(state="discarded").reason == "Incomplete or damaged"
+    strike(page, "u", reaching="Colóquio")
+    strike(page, "d", reaching="Colóquio")
+    expect(page.get_by_text("Press D again")).to_be_visible()
+    assert states() == ["depositing", "candidate", "candidate"]
+    strike(page, "d", reaching="Brotéria")
+    assert states() == ["depositing", "candidate", "depositing"]
+
+
+def test_keys_do_nothing_while_typing_or_when_turned_off(page):
+    page.get_by_label("Title or publisher").press_sequentially("jxar")
+    expect(page.get_by_label("Title or publisher")).to_have_value("jxar")
+    strike(page, "Escape", "j", "j", "j", "x", "k", "x", reaching="Review queue")
+    page.locator("[name=items]:checked").first.press("Enter")
+    page.get_by_label("Reason for discarding").press_sequentially("a jar\n")
+    strike(page, reaching="What became of each item")
+    assert states() == ["candidate", "discarded", "discarded"]
+    strike(page, "Enter", reaching="Review queue")
+    strike(page, "r", reaching="Arte")
+    strike(page, "x", *"dn1q", reaching="Arte")
+    expect(page.get_by_label("Reason for discarding")).to_have_value("dn1q")
+    page.get_by_label("Use these keys").uncheck()
+    strike(page, "d", "q", reaching="Arte")
+    assert states()[0] == "candidate"
+    page.locator("summary", has_text="fotos/").click()
+    expect(page.get_by_role("link", name="capa.png")).to_be_visible()
