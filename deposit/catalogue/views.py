@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
+from django.utils.translation import get_language_info
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -71,6 +72,7 @@ def publication(request: HttpRequest, publication_id: UUID) -> HttpResponse:
         "publication": publication,
         "page": page,
         "citation": Citation.of(publication),
+        "written_in": _language_name(publication.language),
         "relations": [each for each in related(publication) if holdings.is_listed(each.other)],
     }
     return render(request, "catalogue/publication.html", context)
@@ -87,6 +89,7 @@ def item(request: HttpRequest, item_id: UUID) -> HttpResponse:
         "publication": item.publication,
         "readable": item.visible_to(reader_of(request.META)),
         "citation": Citation.of(item),
+        "written_in": _language_name(item.publication.language),
     }
     return render(request, "catalogue/item.html", context)
 
@@ -115,3 +118,10 @@ def _download(subject: Item | Publication, style: str) -> HttpResponse:
 
 def _alphabet() -> dict[str, object]:
     return {"alphabet": holdings.INITIALS, "initials": holdings.initials()}
+
+
+def _language_name(tag: str) -> str:
+    try:
+        return str(get_language_info(tag.lower())["name_translated"])
+    except KeyError:
+        return tag

@@ -157,6 +157,7 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
     "seeds": _seeds,
     "issn": lambda text: fields.CLEANERS["issn"](cells.code(text, 8)),
     "isbn": lambda text: fields.CLEANERS["isbn"](cells.code(text, 10)),
+    "catalogue_record": lambda text: fields.CLEANERS["catalogue_record"](cells.whole(text)),
     "embargo_until": lambda text: cells.day(text).isoformat() if text else "",
     "librarian": lambda text: str(fields.clean_librarian(text) or ""),
     "profile": lambda text: str(profile_called(text) or ""),

@@ -183,5 +183,6 @@ def _described(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _set_rights(publication: Publication, values: dict[str, Any], by: Agent) -> None:
-    if (rights := planning.rights_from(values, publication.rights)) != publication.rights:
+    if values.keys() & set(columns.RIGHTS):
+        rights = planning.rights_from(values, publication.rights)
         changes.set_publication_rights(publication, rights, by=by, reason=_("As a spreadsheet had it"))

@@ -12,11 +12,14 @@ from deposit.errors import Refused
 from deposit.models import Publication, SheetRow
 from deposit.sheets import columns, wording
 from deposit.sheets.matching import Entry, Index, seed_key
+from formats.spreadsheets.cells import folded
 from formats.spreadsheets.problems import SheetError
 from formats.spreadsheets.reading import Row, Table
 from purl.rights import Access, Rights
 
 Outcome = SheetRow.Outcome
+
+_SUMS = ("total", "totals", "totais", "subtotal", "grand total", "total geral")
 
 
 def plan(table: Table) -> Iterator[SheetRow]:
@@ -35,7 +38,7 @@ def rights_from(values: Mapping[str, Any], current: Rights) -> Rights:
     until = current.embargo_until
     if "embargo_until" in values:
         until = date.fromisoformat(values["embargo_until"]) if values["embargo_until"] else None
-    access = values.get("access", Access.EMBARGO if values.get("embargo_until") else current.access)
+    access = values.get("access", current.access)
     if access != Access.EMBARGO and values.get("embargo_until"):
         raise Refused(_("It has a date for the end of an embargo, but its access is not embargo."))
     if current.access == Access.WITHDRAWN and access != Access.WITHDRAWN:
@@ -100,6 +103,13 @@ def _repeat(planned: SheetRow, row: Row, first: Row) -> None:
 def _register(planned: SheetRow, values: dict[str, Any]) -> None:
     if "title" not in values:
         raise Refused(_("A new publication needs a title."))
+    words = folded(values["title"])
+    if not words or (words in _SUMS and not values.keys() & {"seeds", "publisher"}):
+        raise Refused(
+            _("“%s” does not look like a title. If it is one, register it by hand.") % values["title"]
+        )
+    if values.get("embargo_until"):
+        values.setdefault("access", Access.EMBARGO)
     rights_from(values, Rights(Access.ONSITE))
     planned.outcome, planned.title = Outcome.NEW, values["title"]
     planned.values = {name: value for name, value in values.items() if value}
@@ -116,11 +126,13 @@ def _change(
         ]
     if not values.get("seeds", publication.seeds):
         values.pop("mode", None)
+    if values.get("embargo_until") and values["embargo_until"] != str(publication.embargo_until):
+        values.setdefault("access", Access.EMBARGO)
     if rights_from(values, publication.rights).access != Access.EMBARGO:
         values.pop("after_embargo", None)
     for name, value in values.items():
         before = columns.text_in(publication, name)
-        if before != row.cells[name] and not _same(publication, name, value, before):
+        if before != row.cells.get(name) and not _same(publication, name, value, before):
             planned.values[name], planned.before[name] = value, before
     if "status" in planned.values:
         status = publication.get_status_display()
@@ -131,4 +143,7 @@ def _change(
 def _same(publication: Publication, name: str, value: Any, before: str) -> bool:
     if name == "collections":
         return {each.name.lower() for each in publication.collections.all()} == set(map(str.lower, value))
+    if name == "catalogue_record" and before.isdigit() and value == before.lstrip("0"):
+        # A spreadsheet took it for a number, and dropped its zeros.
+        return True
     return columns.text_of(name, value) == before

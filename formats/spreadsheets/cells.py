@@ -24,15 +24,22 @@ def folded(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
+def whole(text: str) -> str:
+    """A number's plain digits, if a spreadsheet wrote it as `1.25E+02` or `125.0`. Other text stays."""
+    if match := re.fullmatch(r"([0-9])(?:[.,]([0-9]+))?[eE]\+([0-9]{1,2})", text):
+        fraction = match[2] or ""
+        if len(fraction) != int(match[3]):
+            raise SheetError(Problem.ROUNDED_NUMBER, value=text)
+        return match[1] + fraction
+    return re.sub(r"\A([0-9]+)[.,]00?\Z", r"\1", text)
+
+
 def code(text: str, digits: int) -> str:
     """An identifier of at least so many digits, such as an ISSN, that may have been taken for a number."""
-    if match := re.fullmatch(r"([0-9])[.,]([0-9]+)[eE]\+?([0-9]{1,2})", text):
-        if len(match[2]) != int(match[3]):
-            raise SheetError(Problem.ROUNDED_NUMBER, value=text)
-        text = match[1] + match[2]
-    if match := re.fullmatch(r"'?([0-9]{5,}|[0-9]{1,3}(?:,[0-9]{3})+)(?:[.,]0{1,2})?", text):
-        return match[1].replace(",", "").zfill(digits)
-    return text.removeprefix("'")
+    text = whole(text.removeprefix("'"))
+    if re.fullmatch(r"[0-9]{5,}|[0-9]{1,3}(,[0-9]{3})+", text):
+        return text.replace(",", "").zfill(digits)
+    return text
 
 
 def day(text: str) -> date:

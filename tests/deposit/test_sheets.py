@@ -184,3 +184,21 @@ def test_a_file_that_is_no_spreadsheet_is_refused_by_name(staff_client):
     file = SimpleUploadedFile("scan.pdf", b"%PDF-1.4")
     page = staff_client.post(reverse("desk-sheet-upload"), {"file": file}).text
     assert "“scan.pdf” cannot be imported. It is neither XLSX nor CSV" in page
+
+
+def test_a_row_of_totals_is_no_publication():
+    assert outcomes(preview("Title,Notes\nA,4\n-----,\nTotal,4")) == ["new", "error", "error"]
+
+
+def test_a_catalogue_number_survives_being_taken_for_a_number():
+    register("A", by="test", catalogue_record="000123")
+    sheet = imported("Title,Catalogue record\nA,123.0\nB,1.20034E+05\nC,9.91E+17")
+    assert outcomes(sheet) == ["unchanged", "new", "error"]
+    assert Publication.objects.get(title="B").catalogue_record == "120034"
+
+
+def test_the_preview_says_that_a_date_puts_a_publication_under_embargo():
+    register("A", by="test", access="open")
+    row = imported("Title,Embargo until\nA,2999-01-01").rows.get()
+    assert ("Access", "open", "embargo") in importing.cells_of(row)
+    assert Publication.objects.get().rights == Rights("embargo", date(2999, 1, 1))
