@@ -29,7 +29,7 @@ def draft(publication: Publication, gap: Gap) -> str:
     names = {
         "title": publication.title,
         "urn": publication.urn,
-        "library": settings.TOMBO_LIBRARY_NAME,
+        "library": settings.TOMBO_LIBRARY_NAME or _("The library"),
         "count": len(gap.days),
         "first": date_format(gap.first, "j F Y"),
         "last": date_format(gap.last, "j F Y"),

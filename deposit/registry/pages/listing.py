@@ -27,7 +27,7 @@ class BulkForm(forms.Form):
     action = forms.ChoiceField(label=gettext_lazy("Change"))
     reason = forms.CharField(label=gettext_lazy("Reason"), required=False)
     until = forms.DateField(
-        label=gettext_lazy("End of the embargo"),
+        label=gettext_lazy("Until"),
         required=False,
         input_formats=["%Y-%m-%d"],
         widget=forms.DateInput({"type": "date"}),

@@ -74,7 +74,7 @@ def status(request: StaffRequest, publication_id: UUID) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def claim(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     publication = get_object_or_404(Publication, pk=publication_id)
-    back, day = reverse("desk-publication", args=[publication.pk]), request.GET.get("day")
+    back, day = reverse("desk-publication", args=[publication.pk]), request.GET.get("day", "")
     gap = next((gap for gap in gaps.gaps_of(publication) if day in map(str, gap.days)), None)
     if gap is None:
         messages.info(request, _("No edition is missing on that day."))
