@@ -1,12 +1,16 @@
 """The gaps of a delivered site. No crawl has followed its links, so its first pages are read for them."""
 
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from django.db.models import Min
+
 from deposit.checks import pages
 from deposit.checks.gaps import MAX_GAPS
+from deposit.delivery import addresses
 from deposit.models import Element, Gap, Item
-from formats import links, urls
+from formats import links
 from formats.links import Hop
 
 MAX_DOCUMENTS = 300
@@ -18,18 +22,21 @@ def gaps_of(item: Item) -> list[Gap]:
     wanted: dict[str, Gap] = {}
     for element in [*entry, *documents.order_by("pk")[:MAX_DOCUMENTS]]:
         for url, hop in _links(element):
-            if hop == Hop.EMBED or (hop == Hop.LINK and urls.host(url) == urls.host(element.url)):
-                gap = Gap(item=item, url=url, via=element.url, embedded=hop == Hop.EMBED, status=404)
-                wanted.setdefault(url, gap)
-    keys = {url: _keys(url) for url in wanted}
-    named = {key for spellings in keys.values() for key in spellings}
-    held = set(item.elements.filter(key__in=named, status__lt=400).values_list("key", flat=True))
-    return list(islice((gap for url, gap in wanted.items() if held.isdisjoint(keys[url])), MAX_GAPS))
+            if hop in (Hop.EMBED, Hop.LINK):
+                wanted.setdefault(url, Gap(item=item, url=url, via=element.url, embedded=hop == Hop.EMBED))
+    return list(islice(_lacking(item, wanted.values()), MAX_GAPS))
 
 
-def _keys(url: str) -> list[str]:
-    """As leniently as replay looks. A folder of files has no queries: `site.css?v=2` is `site.css`."""
-    return [Element.key_of(url), Element.key_of(url.partition("?")[0])]
+def _lacking(item: Item, wanted: Collection[Gap]) -> Iterator[Gap]:
+    keys = {gap.url: {Element.key_of(url) for url in addresses.spellings(gap.url)} for gap in wanted}
+    held = item.elements.filter(key__in=set().union(*keys.values()))
+    statuses = dict(held.values_list("key").annotate(Min("status")))
+    for gap in wanted:
+        # A link that leaves the delivery was never promised.
+        absent = 404 if gap.embedded or gap.url.startswith(addresses.ROOT) else 0
+        gap.status = min((statuses[key] for key in keys[gap.url] if key in statuses), default=absent)
+        if gap.status >= 400:
+            yield gap
 
 
 def _links(element: Element) -> list[links.Link]:

@@ -18,6 +18,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
+from deposit.delivery import addresses
 from deposit.delivery.edition import Edition, Level
 from deposit.models import Element
 from formats import http, media, timestamps, urls, warc
@@ -27,7 +28,8 @@ from formats.warc import foreign, writing
 from formats.warc.unpacked import Damage
 
 _MAX_HEAD = 1 << 18
-_HEAD = re.compile(rb"\A.*?(?:\n\r?\n|\Z)", re.DOTALL)
+_HEAD = re.compile(rb"\A.*?(?:\n\r{0,2}\n|\Z)", re.DOTALL)
+_MISSPELT = re.compile(rb"\A[A-Za-z]{1,8}(?=/\d\.\d \d{3})")
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 # As in harvests, these are nobody's to keep in the copy that readers get.
 _SECRET = re.compile(rb"^set-cookie2?:.*\n(?:[ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
@@ -65,7 +67,7 @@ class _Reader:
                 self._damaged(place, found.problem)
             elif (url := _url(found.field("WARC-Target-URI"))) and found.field("WARC-Type") == "revisit":
                 allowance.admit(len(self.revisits) + 1, name)
-                head = _parse(_HEAD.findall(found.block.read(_MAX_HEAD))[0])
+                head = http.parse_head(raw) if (raw := _take_head(found)) else None
                 self.revisits.append(
                     Revisit(place, url, self._date(found, place), head, _references(found, url))
                 )
@@ -89,26 +91,22 @@ class _Reader:
 
     def _capture(self, record: foreign.Record, url: str, place: str) -> None:
         sound = foreign.matches(record.field("WARC-Block-Digest"), record.block)
-        record.block.seek(0)
-        raw = (
-            _HEAD.findall(record.block.read(_MAX_HEAD))[0] if record.field("WARC-Type") == "response" else b""
-        )
-        if not (head := _parse(raw)) and record.field("WARC-Type") == "response":
+        raw = _take_head(record)
+        if not raw and record.field("WARC-Type") == "response":
             self._damaged(place, _("a response has no HTTP head, and was kept as a plain file"), url)
         with self._spool() as body:
-            record.block.seek(len(raw) if head else 0)
             shutil.copyfileobj(record.block, body)
-            if head and not head.chunked:
+            if raw and not (head := http.parse_head(raw)).chunked:
                 _trim(body, head.content_length)
                 body.seek(0)
                 sound = sound and foreign.matches(record.field("WARC-Payload-Digest"), body)
             if not sound:
                 self._damaged(place, _("a record does not have its digest; it was kept"), url)
-            if not head:
-                kind = record.field("Content-Type")
-                raw = _head(200, "OK", [("Content-Type", kind)] if kind and "msgtype" not in kind else [])
-            element = self._write(url, self._date(record, place), raw.rstrip() + b"\r\n\r\n", body)
-        names = [record.field("WARC-Record-ID"), record.field("WARC-Payload-Digest").lower()]
+            kind = record.field("Content-Type")
+            raw = raw or _head(200, "OK", [("Content-Type", kind)] if kind and "msgtype" not in kind else [])
+            element = self._write(url, self._date(record, place), raw, body)
+        digest = record.field("WARC-Payload-Digest").lower()
+        names = [record.field("WARC-Record-ID"), digest, digest and f"{digest} {url}"]
         names += [f"{element.timestamp} {url}", url if element.status == 200 else ""]
         self.originals |= dict.fromkeys(filter(None, names), element)
 
@@ -147,20 +145,26 @@ class _Reader:
         self.edition.note("warc-damaged", Level.WARNING, message, url)
 
     def _spool(self) -> IO[bytes]:
-        return tempfile.SpooledTemporaryFile(writing.IN_MEMORY, dir=self.edition.scratch)
+        return tempfile.SpooledTemporaryFile(writing.IN_MEMORY, dir=str(self.edition.scratch))
 
 
 def _references(record: foreign.Record, url: str) -> list[str]:
-    digest, moment = record.field("WARC-Payload-Digest").lower(), _moment(record.field("WARC-Refers-To-Date"))
+    digest = record.field("WARC-Payload-Digest").lower()
+    moment = _moment(record.field("WARC-Refers-To-Date"))
     target = _url(record.field("WARC-Refers-To-Target-URI")) or url
-    references = [record.field("WARC-Refers-To"), moment and f"{timestamps.compact(moment)} {target}"]
+    dated = f"{timestamps.compact(moment)} {target}" if moment else ""
     # The digest of a 304 may be that of its own empty body.
-    references += [target] if "not-modified" in record.field("WARC-Profile") else [digest]
-    return [reference for reference in references if reference]
+    not_modified = "not-modified" in record.field("WARC-Profile")
+    others = [dated, target] if not_modified else [f"{digest} {target}", digest, dated]
+    return list(filter(None, [record.field("WARC-Refers-To"), *others]))
 
 
 def _url(written: str) -> str | None:
-    url = urls.normalise(written.removeprefix("<").removesuffix(">") if written[:1] == "<" else written)
+    written = written[1:].removesuffix(">") if written.startswith("<") else written
+    # Some archives hold uploads and screenshots under such names.
+    if written.startswith("file:///"):
+        written = addresses.ROOT + written.removeprefix("file:///")
+    url = urls.normalise(written)
     return url if url and len(url) <= urls.MAX_LENGTH else None
 
 
@@ -174,11 +178,17 @@ def _moment(written: str) -> datetime | None:
     return None
 
 
-def _parse(raw: bytes) -> http.Head | None:
+def _take_head(record: foreign.Record) -> bytes:
+    """Its HTTP head if it has one, leaving the block at the body."""
+    record.block.seek(0)
+    raw = _HEAD.findall(record.block.read(_MAX_HEAD))[0] if record.field("WARC-Type") != "resource" else b""
+    head = _MISSPELT.sub(b"HTTP", raw).rstrip() + b"\r\n\r\n"
     try:
-        return http.parse_head(raw)
+        http.parse_head(head)
     except ValueError:
-        return None
+        raw = head = b""
+    record.block.seek(len(raw))
+    return head
 
 
 def _head(status: int, reason: str, headers: list[tuple[str, str]]) -> bytes:

@@ -37,7 +37,7 @@ def gather(files: Iterable[tuple[str, Path]]) -> Members:
     for name, path in files:
         first = members.setdefault(composed(name), path)
         if first != path and not is_litter(name) and not filecmp.cmp(first, path, shallow=False):
-            raise BadPackage(f"two different files are named {quoted(name)}")
+            raise BadPackage(f"two different files are named {quoted(composed(name))}")
     return members
 
 

@@ -14,8 +14,9 @@ from typing import IO
 
 from formats.warc.unpacked import CHUNK, Damage, Unpacked
 
-_BEGINNING = re.compile(rb"WARC/\d\.\d\d?\r?\n")
-_BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+# A transfer in text mode doubles each CR.
+_BEGINNING = re.compile(rb"WARC/\d\.\d\d?\r{0,2}\n")
+_BLANK_LINE = re.compile(rb"\n\r{0,2}\n")
 _END = b"\r\n\r\n"
 _MAX_HEADER = 1 << 18
 # How far from its declared end a record's real end is looked for.
@@ -48,7 +49,7 @@ def records(path: Path, scratch: Path, spend: Callable[[int], None]) -> Iterator
         while True:
             yield from _skip_to_record(source)
             if source.peek(1):
-                with tempfile.SpooledTemporaryFile(4 << 20, dir=scratch) as block:
+                with tempfile.SpooledTemporaryFile(4 << 20, dir=str(scratch)) as block:
                     yield from _record(source, block)
             elif damage := source.resume():
                 yield damage

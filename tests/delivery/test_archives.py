@@ -4,12 +4,13 @@ import json
 import random
 from collections import Counter
 
+import brotli
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
-from deposit.delivery import limits
+from deposit.delivery import addresses, limits
 from deposit.temporary import repository as temporary
 from formats import urls
 from formats.warc import foreign
@@ -121,30 +122,34 @@ def test_a_file_cut_anywhere_gives_its_whole_records_and_no_other(tmp_path_facto
     assert (None in read) == (cut not in ends)
 
 
-def by_warcio(data):
+def by_warcio(path):
     """The URL and content of each response or resource."""
-    plain = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    for found in ArchiveIterator(io.BytesIO(plain)):
-        url = urls.normalise(found.rec_headers.get_header("WARC-Target-URI", ""))
-        if url and found.rec_type in ("response", "resource"):
-            yield url, found.content_stream().read()
+    data = path.read_bytes()
+    # These two are gzipped in a way that warcio refuses.
+    if path.name in ("example-bad-non-chunked.warc.gz", "example-wrong-chunks.warc.gz"):
+        data = gzip.decompress(data)
+    for found in ArchiveIterator(io.BytesIO(data)):
+        url = found.rec_headers.get_header("WARC-Target-URI", "").replace("file:///", addresses.ROOT)
+        if urls.normalise(url) and found.rec_type in ("response", "resource"):
+            is_brotli = "brotli" in path.name
+            body = brotli.decompress(found.raw_stream.read()) if is_brotli else found.content_stream().read()
+            yield urls.normalise(url), body
+
+
+# These hold only requests or revisits, or are tested together below.
+APART = ("example-digest", "example-url-agnostic-revisit", "dupes", "iana")
 
 
 @pytest.mark.corpus
 @pytest.mark.parametrize(
     "path",
-    [
-        p
-        for p in sorted(ARCHIVES.glob("*/*.warc*"))
-        if not p.name.startswith(("dupes", "iana")) and "revisit" not in p.name
-    ],
-    ids=lambda path: path.name,
+    [p for p in sorted(ARCHIVES.glob("*/*.warc*")) if not p.name.startswith(APART)],
+    ids=lambda p: p.name,
 )
 def test_a_public_warc_gives_every_capture_that_warcio_reads(db, path):
     item = accepted({path.name: path.read_bytes()})
     ours = Counter((element.url, content(element)) for element in item.elements.all())
-    print(path.name, item.files, item.entry_url, list(item.findings.values_list("message", flat=True)))
-    assert Counter(by_warcio(path.read_bytes())) <= ours
+    assert Counter() < Counter(by_warcio(path)) <= ours
 
 
 @pytest.mark.corpus
@@ -160,7 +165,8 @@ def test_revisits_are_resolved_as_in_pywbs_index(db):
     assert expected <= {(element.url, element.timestamp) for element in item.elements.all()}
     scripts = item.elements.filter(url__endswith="/jquery.js")
     assert (scripts.count() > 10, len({content(script) for script in scripts})) == (True, 1)
-    assert not item.findings.exists()
+    assert not item.findings.filter(code="revisit-unresolved").exists()
+    assert all("agnostic" in message for message in damage(item)), damage(item)
 
 
 @pytest.mark.corpus

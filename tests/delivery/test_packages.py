@@ -168,7 +168,7 @@ def findings(item):
 
 def test_a_broken_pdf_is_a_finding():
     sound = pdf(["one"])
-    sent = {"sound.pdf": sound, "cut.pdf": sound[:200], "page.pdf": b"<html>Sorry", "end.pdf": sound[:-22]}
+    sent = {"sound.pdf": sound, "cut.pdf": sound[:200], "page.pdf": b"<html>Sorry", "end.pdf": sound[:-6]}
     assert findings(accepted(sent)) == {
         "cut.pdf": ("pdf-broken", "error"),
         "page.pdf": ("pdf-broken", "error"),

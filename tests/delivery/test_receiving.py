@@ -120,9 +120,9 @@ def test_simultaneous_repeats_make_one_item():
     def work(delivery):
         try:
             processing.wait_for(delivery)
+            return delivery.item
         finally:
             connection.close()
-        return delivery.item
 
     with ThreadPoolExecutor(3) as pool:
         made = set(pool.map(work, [completed({"a.txt": b"one"}, publication) for _ in range(3)]))
