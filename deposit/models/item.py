@@ -78,6 +78,7 @@ class Item(RightsFields):
     class Meta:
         indexes = [
             models.Index(fields=["state", "started_at"]),
+            models.Index(fields=["publication", "started_at"]),
             models.Index(fields=["state", "verdict", "started_at"]),
             models.Index(fields=["state", "size"]),
         ]
