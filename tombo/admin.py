@@ -58,13 +58,13 @@ class Site(admin.AdminSite):
         return redirect("password-change")
 
 
-class CappedPaginator(Paginator):  # type: ignore[type-arg]
+class CappedPaginator(Paginator):
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return total_of(self.object_list, 10_000).number  # type: ignore[arg-type]
 
 
-class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
+class ReadOnly(admin.ModelAdmin):
     """A change made here would reach neither the audit trail nor the permanent repository."""
 
     paginator = CappedPaginator
@@ -81,7 +81,7 @@ class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
 
-class AccountForm(UserChangeForm):  # type: ignore[type-arg]
+class AccountForm(UserChangeForm):
     role = forms.TypedChoiceField(label=_("Role"), choices=Role.choices, coerce=Role)
     active = forms.BooleanField(label=_("Active"), required=False)
 
@@ -100,7 +100,7 @@ class AccountForm(UserChangeForm):  # type: ignore[type-arg]
         super().clean()
 
 
-class Accounts(UserAdmin):  # type: ignore[type-arg]
+class Accounts(UserAdmin):
     form = AccountForm
     fieldsets = [
         (None, {"fields": ["username", "password", "first_name", "last_name", "email", "role", "active"]})

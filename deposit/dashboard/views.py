@@ -15,7 +15,7 @@ from deposit.people.roles import Role, has_role
 @staff_only
 @require_safe
 def today(request: StaffRequest) -> HttpResponse:
-    context = {
+    context: dict[str, object] = {
         "waiting": attention.waiting(),
         "mine": attention.assigned_to(request.user),
         "verdicts": attention.verdicts(),

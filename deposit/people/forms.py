@@ -36,7 +36,7 @@ def publication_called(typed: str) -> Publication:
 
 
 class SignInForm(AuthenticationForm):
-    username = forms.CharField(  # type: ignore[assignment]
+    username = forms.CharField(
         label=_("Username or e-mail"),
         max_length=254,
         widget=forms.TextInput({"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}),
@@ -82,7 +82,7 @@ class InvitationForm(RoleForm):
         return [publication_called(line) for line in lines]
 
 
-class AcceptanceForm(UserCreationForm):  # type: ignore[type-arg]
+class AcceptanceForm(UserCreationForm):
     first_name = forms.CharField(label=_("Your name"), max_length=150, required=False)
     field_order = ["first_name", "username"]
 

@@ -15,6 +15,7 @@ from django.utils import timezone, translation
 
 from deposit import mail
 from deposit.models import Event, Letter, Preference
+from tests.instances import eventually
 from tombo.settings import environment
 
 pytestmark = pytest.mark.django_db
@@ -180,3 +181,9 @@ def test_a_mail_server_needs_a_proper_sender(monkeypatch, sender):
     monkeypatch.setenv("TOMBO_EMAIL_FROM", sender)
     with pytest.raises(ImproperlyConfigured, match="TOMBO_EMAIL_FROM"):
         environment.sender("TOMBO_EMAIL_FROM", required=True)
+
+
+def test_the_workers_of_a_running_tombo_send_what_is_owed(tombo):
+    code = "from deposit import mail; mail.send(['a@x.example'], 'By a worker', '')"
+    assert tombo.command("manage", "shell", "-c", code).returncode == 0
+    eventually(lambda: any("By a worker" in path.read_text() for path in tombo.home.glob("mail/*.eml")))
