@@ -40,14 +40,14 @@ def out_of_proportion(now: Size, was: Size, *, delivered: bool = False) -> Reaso
     }
     if (lowest := min(ratios, default=1)) < least:
         message = _(
-            "Far smaller than the last deposited edition: %(size)s against %(old_size)s, "
-            "and %(files)d against %(old_files)d in number of files."
+            "Far smaller than the last deposited edition. "
+            "Files: %(files)d, against %(old_files)d. Size: %(size)s, against %(old_size)s."
         )
         return Reason("smaller", Level.ERROR if lowest < least / 2 else Level.WARNING, message % figures)
     if max(ratios, default=1) > most:
         message = _(
-            "Far larger than the last deposited edition: %(size)s against %(old_size)s, "
-            "and %(files)d against %(old_files)d in number of files."
+            "Far larger than the last deposited edition. "
+            "Files: %(files)d, against %(old_files)d. Size: %(size)s, against %(old_size)s."
         )
         return Reason("larger", Level.WARNING, message % figures)
     return None

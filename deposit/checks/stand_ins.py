@@ -39,7 +39,9 @@ _WORDINGS = {
     Kind.LOGIN: wording.LOGIN,
     Kind.ERROR: wording.ERROR,
 }
-_TITLE_PARTS = re.compile(r" [-–—·»|/] |[|:!] ?")
+# A message in quotation marks is being talked about.
+_QUOTED = re.compile('[“«"][^“”«»"]{0,200}[”»"]')
+_TITLE_PARTS = re.compile(r" [-–—·»|/] |[|!] ?")
 
 
 class Suspect(NamedTuple):
@@ -87,7 +89,9 @@ def _says(page: Page, words: wording.Wording, *, shrunk: bool) -> bool:
         return False
     if any(_is_label(part, words) for part in _headlines(page)):
         return True
-    if (len(page.prose) < BARE or shrunk) and words.phrases.search(wording.plain(page.prose)):
+    if (len(page.prose) < BARE or shrunk) and words.phrases.search(
+        wording.plain(_QUOTED.sub("", page.prose))
+    ):
         # A list of links has little prose, and may well say "under construction" in passing.
         return shrunk or page.length < SHORT
     return page.length < BARE and bool(words.markup.search(page.markup.lower()))
@@ -107,6 +111,9 @@ def _collapsed(now: Page, was: Page) -> bool:
     """In any language."""
     if was.closed and not now.closed and now.length < was.length:
         return True
+    if now.title != was.title and len(now.prose) > SHORT:
+        # Another, shorter article at an address that each issue uses again.
+        return False
     share = 0.1 if now.title == was.title else 0.7 if now.length < BARE else 0.3
     return was.length >= BARE / 2 and now.length < share * was.length
 

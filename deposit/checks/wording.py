@@ -75,14 +75,16 @@ LOGIN = Wording(
 )
 PARKED = Wording(
     _any(
-        rf"domain{_THEN} (?:for sale|parked|has expired|is expired)",
+        rf"domain\b{_THEN} (?:for sale|parked|has expired|is expired)",
         r"(?:buy|get|renew) this domain|parked (?:domain|free)",
-        "(?:account|site|website) (?:has been |is )?suspended|under construction|future home of",
+        "(?:account|site|website) (?:has been |is )?suspended|future home of",
+        "(?:site|website|page) (?:is )?(?:currently |still )?under construction",
         r"welcome to nginx|apache2? \w+ default page|default (?:web ?site|server) page",
-        rf"dominio{_THEN} (?:a venda|estacionado|expirou|expirado)|compre este dominio",
-        "(?:conta|alojamento|hospedagem|site) (?:foi |esta )?suspens[oa]|em construcao",
+        rf"dominio\b{_THEN} (?:a venda|estacionado|expirou|expirado)|compre este dominio",
+        "(?:conta|alojamento|hospedagem|site) (?:foi |esta )?suspens[oa]",
+        "(?:site|sitio|pagina) (?:esta |encontra-se )?em construcao",
     ),
-    _any("coming soon|it works|brevemente|em breve"),
+    _any("under construction|em construcao|coming soon|it works|brevemente|em breve"),
     _any("sedoparking|parkingcrew|parklogic|afternic|suspendedpage"),
 )
 CHALLENGE = Wording(
@@ -99,6 +101,7 @@ CHALLENGE = Wording(
 )
 # The path of a page whose job is to ask for a password.
 LOGIN_PATH = re.compile(
-    "log[-_]?[io]n|sign[-_]?(?:in|up)|regist|account|auth(?!or)|admin|passw|user|entrar|sessao|conta|senha",
+    "log[-_]?[io]n|sign[-_]?(?:in|up)|regist|account|auth(?!or)|admin|passw|user|member|subscri"
+    "|entrar|sessao|conta|senha|assinante|socio|reservad",
     re.IGNORECASE,
 )

@@ -11,7 +11,7 @@ from playwright.async_api import Error, Page, Route
 from deposit.captures import open_capture
 from deposit.chromium import Chromium
 from deposit.models import Element
-from formats import urls
+from formats import charsets, urls
 from replay import lookup
 
 WIDTH, HEIGHT = 640, 400
@@ -62,7 +62,10 @@ def _answer(entry: Element, address: str) -> dict[str, Any] | None:
         return None
     try:
         with open_capture(element) as capture:
-            headers = {"Content-Type": capture.header("Content-Type"), "Access-Control-Allow-Origin": "*"}
-            return {"headers": headers, "body": capture.read(MAX_FILE)}
+            body, content_type = capture.read(MAX_FILE), capture.header("Content-Type")
     except OSError:
         return None
+    # As replay does: browsers do not guess UTF-8.
+    if content_type.startswith("text/") and ";" not in content_type and charsets.detect(body) == "utf-8":
+        content_type += "; charset=utf-8"
+    return {"headers": {"Content-Type": content_type, "Access-Control-Allow-Origin": "*"}, "body": body}

@@ -118,11 +118,18 @@ def test_a_limit_and_other_warnings_count(serve):
 
 
 def test_a_delivered_site_is_read_for_its_gaps(db):
-    links = '<img src=gone.png><img src="here.png?v=2"><a href=a1>a</a><a href=http://other.example/>b</a>'
-    item = items.candidate(journal(home=page("Revista", PROSE + links), **{"here.png": b"png"}))
+    root = "http://delivered.invalid"
+    images = '<img src=gone.png><img src="here.png?v=2">'
+    links = "<a href=part/>a</a><a href=gone.pdf>b</a><a href=http://other.example/>c</a>"
+    files = {
+        "index.html": page("Revista", PROSE + images + links),
+        "here.png": b"png",
+        "part/INDEX.HTM": PROSE,
+    }
+    item = items.candidate({f"{root}/{name}": body for name, body in files.items()})
     Item.objects.filter(pk=item.pk).update(source="delivery")
-    finding = checked(item).findings.get()
-    assert (finding.code, finding.url) == ("missing-images", f"{SITE}/gone.png")
+    assert [gap.url for gap in checked(item).gaps.order_by("url")] == [f"{root}/gone.pdf", f"{root}/gone.png"]
+    assert alarms(item) == {"missing-images", "broken-links"}
 
 
 def test_checks_overtaken_by_a_change_save_nothing_and_run_again(last, monkeypatch):
