@@ -196,8 +196,10 @@ def _accept(delivery: Delivery, edition: Edition, entry: Element | None) -> None
     )
     segments.commit(item.pk, edition.warcs.take_grown())
     findings = edition.findings
-    for row in (*edition.elements, *findings):
-        row.item_id = item.pk  # type: ignore[attr-defined]
+    for element in edition.elements:
+        element.item = item
+    for finding in findings:
+        finding.item = item
     Element.objects.bulk_create(edition.elements, batch_size=1000)
     Finding.objects.bulk_create(findings)
     collecting.submit(item)

@@ -101,7 +101,7 @@ def test_a_bad_zip_is_refused_by_name(archive, cause, monkeypatch):
 
 
 def bag(payload):
-    lines = (f"{hashlib.md5(body).hexdigest()}  data/{name}\n" for name, body in payload.items())
+    lines = (f"{hashlib.md5(body).hexdigest()}  data/{name} \r\n" for name, body in payload.items())
     return {
         "bagit.txt": b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n",
         "manifest-md5.txt": "".join(lines).replace("%", "%25").encode(),
@@ -112,7 +112,7 @@ def bag(payload):
 def test_a_zipped_bag_gives_its_payload_but_only_when_complete():
     files = {f"site/{name}": body for name, body in bag(SITE).items()} | LITTER
     incomplete = {name: body for name, body in files.items() if name != "site/data/INDEX.HTM"}
-    assert "“data/INDEX.HTM” is listed in “manifest-md5.txt” but is missing" in refusal(
+    assert "“data/INDEX.HTM ” is listed in “manifest-md5.txt” but is missing" in refusal(
         {"bag.zip": zipped(incomplete)}
     )
     assert held(accepted({"bag.zip": zipped(files)})) == SITE
