@@ -32,13 +32,13 @@ def total_of(rows: QuerySet[Any], most: int = COUNTED) -> Total:
     return Total(min(found, most), found > most)
 
 
-class _CappedPaginator(Paginator):  # type: ignore[type-arg]
+class _CappedPaginator(Paginator):
     def __init__(self, rows: QuerySet[Any], most: int) -> None:
         super().__init__(rows, PAGE_SIZE)
         self.total = total_of(rows, most)
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return self.total.number
 
 

@@ -52,8 +52,10 @@ def supply(request: StaffRequest, item_id: UUID) -> HttpResponse:
     if item.state != Item.State.CANDIDATE:
         messages.error(request, str(item.too_late()))
         return places.back_to(request, item)
-    sent = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = SupplyForm(*sent, initial={"url": request.GET.get("url")})
+    if request.method == "POST":
+        form = SupplyForm(request.POST, request.FILES)
+    else:
+        form = SupplyForm(initial={"url": request.GET.get("url")})
     if form.is_valid():
         url, file = form.cleaned_data["url"], form.cleaned_data["file"]
         try:

@@ -1,6 +1,6 @@
 """The review queue, and decisions on many items at once."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django.contrib import messages
 from django.db.models import Count
@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from deposit.desk import StaffRequest, staff_only
 from deposit.errors import Refused
 from deposit.models import Comparison, Finding, Item, Job
-from deposit.paging import page_of, total_of
+from deposit.paging import Total, page_of, total_of
 from deposit.review import decisions, places
 from deposit.review.forms import USUAL_REASONS, BulkForm, problems
 from deposit.review.queues import TABS, Queue
@@ -39,7 +39,7 @@ def queue(request: StaffRequest) -> HttpResponse:
             "url": f"?{asked.query(show=name)}",
             "label": label,
             "current": name == asked.tab,
-            "count": page.paginator.total if name == asked.tab else total_of(asked.items(name), _TAB_COUNT),  # type: ignore[attr-defined]
+            "count": _total(asked, name, page),
         }
         for name, (label, _states, _order) in TABS.items()
     ]
@@ -60,6 +60,13 @@ def decide(request: StaffRequest) -> HttpResponse:
     outcomes.sort(key=lambda outcome: outcome.done)
     context = {"outcomes": outcomes, "done": sum(outcome.done for outcome in outcomes), "suffix": suffix}
     return render(request, "review/outcomes.html", context)
+
+
+def _total(asked: Queue, tab: str, page: Any) -> Total | None:
+    if tab == asked.tab:
+        return cast(Total, page.paginator.total)
+    # A filter that few items pass would have the whole history read.
+    return None if asked.is_filtered else total_of(asked.items(tab), _TAB_COUNT)
 
 
 def _decide(request: StaffRequest, item: Item, asked: dict[str, Any]) -> Outcome:
