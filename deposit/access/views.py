@@ -42,7 +42,8 @@ def _page(request: StaffRequest, subject: Item | Publication, back: str) -> Http
         else:
             messages.success(request, _("The access is now: %s.") % changes.in_words(subject.rights))
             return redirect(back)
-    context = {"subject": subject, "form": form, "back": back, "now": changes.in_words(subject.rights)}
+    now = changes.in_words(subject.rights)
+    context: dict[str, object] = {"subject": subject, "form": form, "back": back, "now": now}
     if isinstance(subject, Publication):
         own = subject.items.exclude(access="").exclude(state=Item.State.DISCARDED).order_by("-started_at")
         context["is_publication"] = True

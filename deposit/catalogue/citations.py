@@ -79,7 +79,9 @@ class Citation:
             "isbn": publication.isbn,
             "note": self.urn,
         }
-        fields = {name: text.translate(str.maketrans(_TEX)) for name, text in texts.items() if text}
+        fields = {
+            name: "".join(_TEX.get(sign, sign) for sign in text) for name, text in texts.items() if text
+        }
         # A second pair of braces keeps a title's capitals, and a body's name in one piece.
         fields |= {name: f"{{{fields[name]}}}" for name in ("author", "title") if name in fields}
         lines = [f"  {name} = {{{text}}},\n" for name, text in {**fields, "url": self.url}.items()]

@@ -49,7 +49,7 @@ def worksheets(content: bytes) -> Iterator[tuple[str, Grid]]:
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             # Some programs state a size that leaves rows out.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             yield sheet.title, _cells(sheet.iter_rows(values_only=True))
 
 
