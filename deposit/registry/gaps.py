@@ -54,7 +54,7 @@ def expect(appointment: Appointment) -> None:
         appointments.await_edition(appointment, datetime.fromisoformat(appointment.due).date())
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def settle() -> None:
     """Forget what has been deposited, so that `overdue` has few publications to look at."""
     awaiting = Appointment.objects.filter(_answered(Item.State.DEPOSITED), late_on__isnull=False)
