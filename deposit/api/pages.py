@@ -12,8 +12,8 @@ from ninja.errors import HttpError
 
 
 class Window(Schema):
-    limit: int = Field(100, ge=1, le=1000)
-    after: str = Field("", description="Taken from `next`, the address of the following page.")
+    limit: int = Field(default=100, ge=1, le=1000)
+    after: str = Field(default="", description="Taken from `next`, the address of the following page.")
 
     def of(self, path: str, rows: QuerySet[Any], order: str, **filters: Any) -> tuple[list[Any], str | None]:
         """The rows of this page, and the address of the next."""

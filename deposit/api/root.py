@@ -1,5 +1,6 @@
 """The REST API: who is calling, how it fails, and its routes."""
 
+import logging
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -16,6 +17,8 @@ from deposit.delivery import receiving
 from deposit.errors import Refused
 from deposit.publishers import bodies, sending
 from purl import tokens
+
+logger = logging.getLogger(__name__)
 
 # The first that fits gives the status and the code.
 REFUSALS: list[tuple[type[Refused], int, str]] = [
@@ -89,12 +92,19 @@ def _not_librarian(request: HttpRequest, error: Any) -> JsonResponse:
     return failure(request, 403, "forbidden", _("Only a librarian may do this."))
 
 
+def _cannot_store(request: HttpRequest, error: Any) -> JsonResponse:
+    logger.error("%s could not be stored", request.path, exc_info=error)
+    message = _("The library cannot store this now (%s). Try again later.") % error.strerror
+    return failure(request, 503, "unavailable", message)
+
+
 def _unreadable(request: HttpRequest, error: Any) -> JsonResponse:
     status = getattr(error, "status_code", 400)
     return failure(request, status, "forbidden" if status == 403 else "invalid", str(error))
 
 
 api.add_exception_handler(Refused, _refused)
+api.add_exception_handler(OSError, _cannot_store)
 api.add_exception_handler(Http404, not_found)
 api.add_exception_handler(PermissionDenied, _not_librarian)
 api.add_exception_handler(RequestDataTooBig, _unreadable)

@@ -30,7 +30,7 @@ def read(request: HttpRequest, body: Body) -> Iterator[Upload] | None:
         fields.append((part.name, multipart.whole(part, MAX_FIELD_BYTES, too_much)))
         if len(fields) > MAX_FIELDS:
             raise Refused(too_much)
-    request.POST = QueryDict(urlencode(fields))  # type: ignore[assignment]
+    request.POST = QueryDict(urlencode(fields))
     if not first:
         return None
     # Browsers escape a quotation mark so, and leave a percent sign as it is.

@@ -1,4 +1,6 @@
+import errno
 import io
+from unittest.mock import Mock
 from urllib.parse import urlencode
 
 import pytest
@@ -106,6 +108,15 @@ def test_a_bad_delivery_is_refused_with_its_cause(api, journal, request_, expect
     assert cause in answer.json()["message"]
     assert not Item.objects.exists()
     assert not Delivery.objects.exclude(state="refused").exists()
+
+
+def test_a_full_disk_is_named_and_the_repeat_succeeds(api, journal, monkeypatch):
+    with monkeypatch.context() as disk:
+        disk.setattr("os.fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        answer = upload(api, key="k", publication=journal.pk)
+    assert error(answer) == (503, "unavailable")
+    assert "No space left" in answer.json()["message"]
+    assert upload(api, key="k", publication=journal.pk).json()["state"] == "received"
 
 
 def test_a_refusal_is_also_sent_by_mail(api, journal):
