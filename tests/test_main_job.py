@@ -76,7 +76,7 @@ def register(page, title, seed, *, delay=None):
 
 def watch_harvest(page):
     press(page, "Harvest")
-    so_far = page.locator(".figures div", has_text="Files so far").locator("dd")
+    so_far = page.locator(".figures div", has_text="Fetched").locator("dd")
     expect(so_far).to_have_text(re.compile("[1-9]"))
     expect(page.get_by_text("Awaiting review")).to_be_visible()
 
