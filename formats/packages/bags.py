@@ -85,7 +85,9 @@ class _Bag:
         name = members.composed(paths.relative(written))
         # Version 1.0 escapes `%` and line breaks, but many tools do not.
         spellings = [_ESCAPE.sub(lambda match: unquote(match[0]), name), name]
-        for spelling in [*(reversed(spellings) if self.is_draft else spellings), name.rstrip()]:
+        if self.is_draft:
+            spellings.reverse()
+        for spelling in [*spellings, *map(str.rstrip, spellings)]:
             if spelling in self.files:
                 return spelling
         listed = f"{quoted(name)} is listed in {quoted(manifest)}"
