@@ -127,7 +127,7 @@ def test_a_registered_publication_is_harvested_deposited_read_and_found(tombo, v
 
         paths, times = zip(*site.files.requests, strict=True)
         assert paths[0] == "/robots.txt"
-        assert set(paths) == set(site.files) - {"/drafts/"}
+        assert set(paths) == {*site.files, "/sitemap.xml"} - {"/drafts/"}
         assert min(later - earlier for earlier, later in pairwise(times)) > 0.9
 
         urn = review_and_deposit(librarian, title)
