@@ -1,5 +1,6 @@
-class Refused(Exception):
-    """What was asked cannot be done. The message is for the person who asked."""
+from purl.errors import Refused
+
+__all__ = ["AlreadyDecided", "Refused"]
 
 
 class AlreadyDecided(Refused):

@@ -5,7 +5,6 @@ from deposit.checks import running
 from deposit.dashboard import storage
 from deposit.delivery import processing, receiving
 from deposit.jobs import sweeper
-from deposit.people import tallies
 from deposit.permanent import ingest, revisions
 from deposit.registry import registration
 from deposit.review import pruning
@@ -30,7 +29,6 @@ def count_holdings() -> None:
 
 @shared_task
 def clean() -> None:
-    tallies.forget_old()
     cleaning.clean()
     receiving.expire()
 

@@ -5,6 +5,7 @@ urlpatterns = [
     path("desk/items/", include("deposit.review.urls")),
     path("", include("deposit.catalogue.urls")),
     path("", include("deposit.access.urls")),
+    path("", include("deposit.naming.urls")),
     path("", include("deposit.sheets.urls")),
     path("", include("deposit.checks.urls")),
     path("", include("deposit.publishers.urls")),

@@ -32,6 +32,7 @@ class Cause(models.TextChoices):
     ENDLESS = "endless", _("The answer never ended")
     BOMB = "bomb", _("The compressed answer expands beyond reason")
     NOT_HTTP = "not-http", _("The answer is not valid HTTP")
+    UNPROCESSED = "unprocessed", _("Tombo could not process it")
     BUSY = "busy", _("The server was busy or in trouble")
     NO_ROBOTS = "robots-unreachable", _("robots.txt could not be read, which forbids everything")
 

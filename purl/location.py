@@ -1,6 +1,7 @@
 """Whether a request comes from inside the library."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +14,14 @@ _FORWARDED = ("HTTP_X_FORWARDED_FOR", "HTTP_FORWARDED", "HTTP_X_REAL_IP")
 
 def reader_of(environ: Mapping[str, Any]) -> Reader:
     """The anonymous reader behind a WSGI environment, or behind `request.META`."""
-    address = client_address(environ)
+    passed_on = [(header, environ[header]) for header in _FORWARDED if header in environ]
+    networks = (*settings.TOMBO_ONSITE_NETWORKS, "", *settings.TOMBO_TRUSTED_PROXIES)
+    return _reader(networks, ("REMOTE_ADDR", environ.get("REMOTE_ADDR", "")), *passed_on)
+
+
+@lru_cache(maxsize=1024)
+def _reader(_networks: tuple[str, ...], *environ: tuple[str, str]) -> Reader:
+    address = client_address(dict(environ))
     return Reader(on_site=address is not None and within(address, settings.TOMBO_ONSITE_NETWORKS))
 
 

@@ -1,21 +1,31 @@
-"""Reserving, publishing and finding names."""
+"""Reserving, publishing and finding names, for the deposit system."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from purl import urns
+from purl import locations, urns
+from purl.errors import Refused
 from purl.models import Copy, Name
 from purl.rights import Rights
 
 
 def reserve(urn: str) -> Name | None:
     """Take a name for good. None if it was already taken."""
-    name, created = Name.objects.get_or_create(urn=urn)
+    name, created = Name.objects.get_or_create(urn=urn, defaults={"key": urns.lenient(urn)})
     return name if created else None
+
+
+def reserve_typed(typed: str) -> Name:
+    urn = urns.clean(typed)
+    twin = Name.objects.filter(key=urns.lenient(urn)).first()
+    if twin or not (name := reserve(urn)):
+        raise Refused(_("The name %s is taken, and a name is never given twice.") % (twin or urn))
+    return name
 
 
 @transaction.atomic
@@ -24,21 +34,34 @@ def publish(
     *,
     title: str,
     rights: Rights,
-    copies: Sequence[tuple[Copy.Kind, str]],
+    copies: Sequence[tuple[str, str]],
     series: Name | None = None,
     issued_at: datetime | None = None,
+    description: Mapping[str, str] | None = None,
 ) -> None:
-    """Make a name resolve, or bring a published one up to date."""
-    name.published_at = name.published_at or timezone.now()
+    """Make a name resolve, or bring it up to date. Copies that a librarian added stay, in their order."""
+    name.refresh_from_db(from_queryset=Name.objects.select_for_update(no_key=True))
+    name.published_at, name.managed = name.published_at or timezone.now(), True
     name.title, name.series, name.issued_at = title, series, issued_at
+    name.description = {key: value for key, value in (description or {}).items() if value}
     name.access, name.embargo_until = rights.access, rights.embargo_until
     name.after_embargo = rights.after_embargo
+    set_copies(name, _merged(name.copies, {str(kind): location for kind, location in copies}))
     name.save()
-    name.copies.all().delete()
-    Copy.objects.bulk_create(
-        Copy(name=name, position=position, kind=kind, location=location)
-        for position, (kind, location) in enumerate(copies)
-    )
+    if series:
+        Name.objects.filter(pk=series.pk, is_general=False).update(is_general=True)
+
+
+def add_alias(name: Name, typed: str) -> Name:
+    alias = reserve_typed(typed)
+    alias.same_as, alias.published_at, alias.managed = name, timezone.now(), name.managed
+    alias.save()
+    return alias
+
+
+def set_copies(name: Name, copies: Sequence[Copy]) -> None:
+    dead = locations.watch(copy.location for copy in copies if copy.kind != Copy.Kind.OURS)
+    name.places = [copy._replace(dead=copy.location in dead)._asdict() for copy in copies]
 
 
 def set_rights(chosen: QuerySet[Name], rights: Rights) -> None:
@@ -48,8 +71,23 @@ def set_rights(chosen: QuerySet[Name], rights: Rights) -> None:
 
 
 def find(text: str) -> Name | None:
-    """The published name spelt exactly so or, failing that, leniently."""
-    if "\0" in text:
+    """The published name spelt exactly so or, failing that, leniently. An alias gives its name."""
+    key = urns.lenient(text)
+    if "\0" in key:
         return None
-    published = Name.objects.filter(published_at__isnull=False)
-    return published.filter(urn=text).first() or published.filter(urn=urns.lenient(text)).first()
+    alike = list(Name.objects.filter(key=key, published_at__isnull=False).order_by("pk"))
+    exact = urns.canonical(text) if len(alike) > 1 else None
+    name = next((name for name in alike if name.urn == exact), alike[0] if alike else None)
+    return name and (name.same_as or name)
+
+
+def _merged(before: Sequence[Copy], wanted: dict[str, str]) -> list[Copy]:
+    kept = [
+        copy._replace(location=wanted.pop(copy.kind, copy.location))
+        for copy in before
+        if copy.kind in wanted or copy.kind == Copy.Kind.OTHER
+    ]
+    audiences = {"ours": Copy.Audience.RIGHTS.value}
+    return kept + [
+        Copy(kind, url, audiences.get(kind, Copy.Audience.EVERYONE.value)) for kind, url in wanted.items()
+    ]

@@ -36,9 +36,9 @@ class Reader:
 
 def may_see(reader: Reader, rights: Rights, today: date | None = None) -> bool:
     """Whether this reader may see our copy. Anything not named here is refused."""
-    access = rights.in_force(today or timezone.localdate())
-    if access == Access.OPEN:
+    access = rights.in_force(today or timezone.localdate()) if rights.embargo_until else rights.access
+    if access == "open":
         return True
-    if access == Access.ONSITE:
+    if access == "onsite":
         return reader.on_site or reader.staff
-    return access == Access.EMBARGO and reader.staff
+    return access == "embargo" and reader.staff

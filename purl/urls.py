@@ -1,7 +1,24 @@
-from django.urls import re_path
+from django.urls import path, re_path
 
-from purl import views
+from purl.answering import views as answering
+from purl.desk import transfers
+from purl.desk import views as desk
 
 urlpatterns = [
-    re_path(r"^(?P<urn>[Uu][Rr][Nn](?::|%3[Aa]).*)$", views.resolve, name="resolve"),
+    re_path(r"^(?P<urn>[Uu][Rr][Nn](?::|%3[Aa])[\s\S]*)$", answering.resolve, name="resolve"),
+    path("purl/<path:path>", answering.redirect, name="purl"),
+    re_path(
+        r"^uri-res/(?P<kind>[Nn]2[Ll][Ss]?|[Nn]2[Cc]|[Ll]2[Nn][Ss]?)$", answering.service, name="uri-res"
+    ),
+    path("resolver/", answering.look_up, name="resolver"),
+    path("resolver/names/", desk.names, name="resolver-names"),
+    path("resolver/names/new/", desk.name, name="resolver-name-new"),
+    path("resolver/names/<int:name_id>/", desk.name, name="resolver-name"),
+    path("resolver/purls/", desk.purls, name="resolver-purls"),
+    path("resolver/purls/new/", desk.purl, name="resolver-purl-new"),
+    path("resolver/purls/<int:purl_id>/", desk.purl, name="resolver-purl"),
+    path("resolver/purls/export/", transfers.export, name="resolver-export"),
+    path("resolver/purls/import/", transfers.upload, name="resolver-import"),
+    path("resolver/purls/import/<uuid:upload_id>/", transfers.uploaded, name="resolver-upload"),
+    path("resolver/targets/", desk.targets, name="resolver-targets"),
 ]

@@ -1,15 +1,29 @@
-"""The spelling of `urn:nbn` names (RFC 8458)."""
+"""The spelling of `urn:nbn` names (RFC 8141 and RFC 8458)."""
 
 import re
+from urllib.parse import unquote
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.translation import gettext as _
+
+from purl.errors import Refused
 
 MAX_LENGTH = 255
+# RFC 8458 leaves this to nobody: `xx` is a code for private use.
+DEFAULT_PREFIX = "urn:nbn:xx"
 
-# Section 4.2: a country code and sub-namespaces; the first hyphen ends them.
-_PREFIX = re.compile(r"urn:nbn:[a-z]{2}(:[a-z0-9]+)*")
-_CITATION_PUNCTUATION = "/.,;)]> \t\r\n"
+# RFC 8458 section 4.2: a country code and sub-namespaces; the first hyphen ends them.
+_PREFIX = re.compile(r"urn:nbn:[a-z]{2}(?::[a-z0-9]+)*", re.IGNORECASE | re.ASCII)
+_PCHAR = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@-]|%[0-9A-Fa-f]{2})"
+_NAME = re.compile(rf"({_PREFIX.pattern})-({_PCHAR}(?:{_PCHAR}|/)*)", re.IGNORECASE | re.ASCII)
+_ESCAPE = re.compile("%[0-9a-f]{2}", re.IGNORECASE)
+_CITATION_PUNCTUATION = b"/.,;)]> \t\r\n"
+# The German National Library numbers the characters of a name.
+# Each stands here at the place of its number. A space is a number that is not used.
+_CHECK_NUMBERS = {
+    c: n for n, c in enumerate(" 012345678 urnbde:ac fghijlmop qstvwxyz- 9k_ / . +") if c != " "
+}
 
 
 def clean_prefix(text: str) -> str:
@@ -22,11 +36,48 @@ def clean_prefix(text: str) -> str:
     return prefix
 
 
+def has_default_prefix() -> bool:
+    return f"{settings.TOMBO_URN_PREFIX}:".startswith(f"{DEFAULT_PREFIX}:")
+
+
 def compose(*parts: object) -> str:
     """A name in the library's namespace."""
     return "-".join([clean_prefix(settings.TOMBO_URN_PREFIX), *map(str, parts)]).lower()
 
 
+def canonical(text: str) -> str | None:
+    """The one spelling of all that are equivalent, or None if it is no `urn:nbn`.
+
+    The prefix has no case and an escape's digits have none, but the rest has (RFC 8458 section 4.3).
+    The r-, q- and f-components are no part of the name.
+    """
+    match = _NAME.fullmatch(re.split(r"\?[+=]|#", text, maxsplit=1)[0])
+    return f"{match[1].lower()}-{_ESCAPE.sub(lambda escape: escape[0].upper(), match[2])}" if match else None
+
+
+def clean(typed: str) -> str:
+    """A name that is to be given out."""
+    text = typed.strip()
+    name = canonical(text)
+    if name is None or len(name) != len(text) or not unquote(name).isprintable():
+        message = _("“%s” is not a urn:nbn name. It should look like urn:nbn:pt-2031-17, with no spaces.")
+        raise Refused(message % ascii(text[:300])[1:-1])
+    if len(name) > MAX_LENGTH:
+        raise Refused(_("A name can have at most %d characters.") % MAX_LENGTH)
+    if name.endswith((".", "/")):
+        raise Refused(_("A name cannot end in a full stop or a slash, which citations add and drop."))
+    return name
+
+
 def lenient(text: str) -> str:
-    """A name as we would have minted it, without what citing and typing do to it."""
-    return re.sub("%3a", ":", text.strip().lower()).rstrip(_CITATION_PUNCTUATION)
+    """What is left of a name without its case and escapes, and without what a citation puts after it."""
+    # Twice, for the link that was escaped once more on its way into a footnote.
+    plain = unquote(unquote(text)) if "%" in text else text
+    return plain.encode(errors="replace").lower().strip().rstrip(_CITATION_PUNCTUATION).decode()
+
+
+def check_digit(name: str) -> str:
+    """The digit that `urn:nbn:de` appends to this text."""
+    digits = "".join(str(_CHECK_NUMBERS[character]) for character in name.lower())
+    total = sum(place * int(digit) for place, digit in enumerate(digits, 1))
+    return str(total // int(digits[-1]) % 10)

@@ -9,8 +9,8 @@ from django.shortcuts import render
 
 from deposit.delivery import addresses as delivered
 from deposit.models import Element, Item
-from deposit.paging import page_of
 from formats import urls
+from purl.paging import page_of
 from replay import addresses, policies
 from replay.admission import Refusal, Refused
 

@@ -15,6 +15,8 @@ from tombo.launcher.supervisor import Supervisor
 DATABASE = "test_tombo"
 LOOPBACK_ONLY = {
     "TOMBO_OFFLINE": "1",
+    # They would add requests of their own to the sites that tests watch.
+    "TOMBO_NO_LINK_CHECKS": "1",
     "TOMBO_ALLOW_NETWORKS": "127.0.0.0/8",
     "TOMBO_ONSITE_NETWORKS": "127.0.0.0/8",
 }

@@ -8,6 +8,8 @@ from tombo.settings.web import *  # noqa: E402, F403
 from tombo.settings.web import DATABASES  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": services.DATABASE}
+# Django empties the tables between tests, which the database otherwise refuses for names.
+DATABASES["default"]["OPTIONS"]["options"] = "-c tombo.allow_truncate=on"
 TOMBO_THUMBNAILS = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client lists the static files again.

@@ -21,10 +21,10 @@ from django.utils.translation import gettext_lazy as _
 
 from deposit import models
 from deposit.errors import Refused
-from deposit.paging import total_of
 from deposit.people import accounts
 from deposit.people.roles import Role, has_role, held_role
-from purl.models import Copy, Name
+from purl.models import Name
+from purl.paging import total_of
 
 # Credentials, tokens, invitations and letters hold secrets, and are left out.
 COLUMNS = {
@@ -37,7 +37,6 @@ COLUMNS = {
     models.Event: ["at", "kind", "agent", "detail"],
     models.Job: ["kind", "subject", "due_at", "attempts", "failed"],
     Name: ["urn", "title", "access"],
-    Copy: ["location", "kind"],
 }
 
 

@@ -15,10 +15,11 @@ from deposit.jobs import queue
 from deposit.models import Event, Item, Job, Publication
 from deposit.models.event import Agent
 from deposit.permanent import revisions
-from deposit.typed import clean_text
 from purl import names
+from purl.editing import clean_rights
 from purl.models import Name
 from purl.rights import Access, Rights
+from purl.typed import clean_text
 
 MAX_REASON = 2000
 KEPT = (Item.State.DEPOSITING, Item.State.DEPOSITED)
@@ -63,18 +64,6 @@ def set_item_rights(item: Item, rights: Rights | None, *, by: Agent, reason: str
 def withdraw(item: Item, *, by: Agent, reason: str) -> None:
     """Take a deposited item from view. Its bytes and its URN stay; `set_item_rights` brings it back."""
     set_item_rights(item, Rights(Access.WITHDRAWN), by=by, reason=reason)
-
-
-def clean_rights(rights: Rights) -> Rights:
-    if rights.access not in Access.values:
-        raise Refused(_("The access must be open, onsite, embargo or withdrawn."))
-    if rights.access != Access.EMBARGO:
-        return Rights(rights.access)
-    if rights.embargo_until is None:
-        raise Refused(_("An embargo needs the date on which it ends."))
-    if rights.after_embargo not in (Access.OPEN, Access.ONSITE):
-        raise Refused(_("After an embargo, the access must be open or onsite."))
-    return rights
 
 
 def check_embargo_end(until: date | None) -> None:

@@ -3,20 +3,19 @@
 import logging
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, errors
-from ninja.security import HttpBearer, django_auth
 
 from deposit.api import deliveries, items, publications, reference
 from deposit.delivery import receiving
 from deposit.errors import Refused
 from deposit.publishers import bodies, sending
-from purl import tokens
+from purl import api as resolver
+from purl.signing_in.bearer import Token
 
 logger = logging.getLogger(__name__)
 
@@ -34,19 +33,6 @@ REFUSALS: list[tuple[type[Refused], int, str]] = [
 ]
 
 
-class Token(HttpBearer):
-    def __call__(self, request: HttpRequest) -> Any:
-        if "Authorization" in request.headers or not request.user.is_authenticated:
-            return super().__call__(request)
-        # Our own pages call the API with their session and its CSRF token.
-        return django_auth(request)
-
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := tokens.holder_of(token.strip()):
-            request.user = user
-        return user
-
-
 api = NinjaAPI(
     title="Tombo",
     version="1",
@@ -60,6 +46,7 @@ api.add_decorator(never_cache, mode="view")
 api.add_router("", deliveries.router)
 api.add_router("", publications.router)
 api.add_router("", items.router)
+api.add_router("", resolver.router)
 
 
 def failure(request: HttpRequest, status: int, code: str, message: str, **more: Any) -> JsonResponse:

@@ -6,8 +6,8 @@ from django.views.decorators.http import require_safe
 from deposit.audit import export
 from deposit.audit.filters import EventFilter
 from deposit.desk import StaffRequest, librarians_only
-from deposit.downloads import csv_response
-from deposit.paging import page_of
+from purl.downloads import csv_response
+from purl.paging import page_of
 
 
 @librarians_only

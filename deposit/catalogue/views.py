@@ -12,9 +12,9 @@ from django.views.decorators.http import require_safe
 from deposit.catalogue import holdings
 from deposit.catalogue.citations import Citation
 from deposit.models import Item, Publication
-from deposit.paging import page_of
 from deposit.registry.relations import related
 from purl.location import reader_of
+from purl.paging import page_of
 from purl.rights import Access
 
 RECENT = 6

@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from deposit.models import Delivery, Item, Job, Letter, Publication
-from deposit.paging import Total, total_of
 from deposit.registry import gaps
+from purl.paging import Total, total_of
 
 SHOWN = 5
 # Older failures are in the review queue's list; by then a serial is among the overdue.

@@ -24,9 +24,9 @@ from deposit.delivery.incoming import Busy
 from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Delivery, Job, Publication, ReceivedFile
-from deposit.typed import clean_text
 from formats.durable import sync_folder
 from formats.packages import paths
+from purl.typed import clean_text
 
 __all__ = ["BadChecksum", "Busy", "Closed", "TooLarge", "WrongOffset"]
 

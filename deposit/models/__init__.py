@@ -9,7 +9,7 @@ from deposit.models.finding import Finding
 from deposit.models.item import Item
 from deposit.models.job import Job
 from deposit.models.letter import Letter
-from deposit.models.people import Invitation, Preference, Tally
+from deposit.models.people import Invitation, Preference
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 from deposit.models.relation import Relation
@@ -43,6 +43,5 @@ __all__ = [
     "Sheet",
     "SheetRow",
     "Suggestion",
-    "Tally",
     "Thumbnail",
 ]

@@ -37,6 +37,7 @@ class Event(models.Model):
         AUTO_DEPOSITED = "auto-deposited", _("Deposited automatically")
         ACCEPTED = "accepted", _("Accepted for deposit")
         DEPOSITED = "deposited", _("Stored in the permanent repository")
+        NAMED = "named", _("Given another URN")
         DISCARDED = "discarded", _("Discarded")
         ACCESS_CHANGED = "access-changed", _("Access changed")
         WITHDRAWN = "withdrawn", _("Withdrawn")

@@ -3,12 +3,12 @@ import uuid
 from django.contrib.auth.models import User
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models.functions import Concat, Left
+from django.db.models.functions import Concat
 from django.utils.translation import gettext_lazy as _
 
 from deposit.models.collection import Collection
-from deposit.models.folding import Folded
 from deposit.models.filing import filing_form
+from deposit.models.folding import Folded
 from deposit.models.profile import Profile
 from deposit.models.rights import RightsFields
 from deposit.registry.rules import Rules
@@ -68,12 +68,10 @@ class Publication(RightsFields):
     # As `deposit.registry.schedules` reads it. Empty follows the profile.
     own_schedule = models.JSONField(default=dict, blank=True)
     access = models.CharField(_("access"), max_length=16, choices=Access, default=Access.ONSITE)
+    # As `deposit.naming.rules.Naming` reads it.
+    naming = models.JSONField(default=dict, blank=True)
     last_edition = models.PositiveIntegerField(default=0)
     registered_at = models.DateTimeField(auto_now_add=True)
-    # An entry of an index has a limited size.
-    sort_title = models.GeneratedField(
-        expression=Left(Folded("title"), 200), output_field=models.TextField(), db_persist=True
-    )
     searched_text = models.GeneratedField(
         expression=Folded(Concat("title", models.Value(" "), "publisher", models.Value(" "), "creator")),
         output_field=models.TextField(),
@@ -83,8 +81,7 @@ class Publication(RightsFields):
     class Meta:
         indexes = [
             models.Index(fields=["filing_title", "id"]),
-            models.Index(fields=["sort_title", "id"]),
-            models.Index(fields=["status", "sort_title", "id"]),
+            models.Index(fields=["status", "filing_title", "id"]),
             models.Index(fields=["registered_at", "id"]),
             models.Index(fields=["issn"]),
             models.Index(fields=["isbn"]),
@@ -117,3 +114,8 @@ class Publication(RightsFields):
     @property
     def rights(self) -> Rights:
         return self.own_rights
+
+    @property
+    def description(self) -> dict[str, str]:
+        """What its names say of it, beside the title."""
+        return {field: getattr(self, field) for field in Name.DESCRIBED if field != "edition"}

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth import authenticate
-from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpRequest
@@ -12,16 +12,12 @@ from django.utils.translation import gettext_lazy as _
 from deposit.errors import Refused
 from deposit.models import Preference, Publication
 from deposit.models.event import SYSTEM
-from deposit.people import throttling
 from deposit.people.roles import Role
 from deposit.registry.references import find_publication
+from purl.signing_in import throttling
+from purl.signing_in.views import throttled
 
 MAX_PUBLICATIONS = 500
-
-
-def throttled() -> forms.ValidationError:
-    message = _("Too many wrong passwords. Try again in %(minutes)d minutes, or ask for a new password.")
-    return forms.ValidationError(message, "throttled", {"minutes": throttling.PERIOD.seconds // 60})
 
 
 def publication_called(typed: str) -> Publication:
@@ -33,19 +29,6 @@ def publication_called(typed: str) -> Publication:
         return titled[0] if titled else find_publication(typed)
     except Refused:
         raise forms.ValidationError(_("No publication has the title or URN “%s”.") % typed[:300]) from None
-
-
-class SignInForm(AuthenticationForm):
-    username = forms.CharField(
-        label=_("Username or e-mail"),
-        max_length=254,
-        widget=forms.TextInput({"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}),
-    )
-
-    def get_invalid_login_error(self) -> forms.ValidationError:
-        if self.request and throttling.was_throttled(self.request):
-            return throttled()
-        return super().get_invalid_login_error()
 
 
 class ResetForm(forms.Form):

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash, views
+from django.contrib.auth import update_session_auth_hash, views
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -16,24 +15,19 @@ from django.views.decorators.http import require_http_methods
 
 from deposit.desk import StaffRequest, signed_in_only
 from deposit.errors import Refused
-from deposit.people import accounts, invitations, passwords, throttling
-from deposit.people.forms import AcceptanceForm, DetailsForm, ResetForm, SignInForm
+from deposit.people import accounts, invitations, passwords
+from deposit.people.forms import AcceptanceForm, DetailsForm, ResetForm
 from deposit.people.roles import Role, has_role
-from deposit.people.tallies import place_of
+from purl.signing_in import throttling
+from purl.signing_in import views as signing_in
+from purl.signing_in.tallies import place_of
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
-class SignIn(views.LoginView):
-    template_name = "accounts/sign_in.html"
-    form_class = SignInForm
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        return _let_in(self.request, form.get_user(), self.get_redirect_url())
-
-    def form_invalid(self, form: Any) -> HttpResponse:
-        status = 429 if throttling.was_throttled(self.request) else 200
-        return self.render_to_response(self.get_context_data(form=form), status=status)
+class SignIn(signing_in.SignIn):
+    def home_of(self, user: User) -> str:
+        return home_of(user)
 
 
 class RenewPassword(views.PasswordResetConfirmView):
@@ -120,9 +114,5 @@ def home_of(user: User) -> str:
     return reverse("desk" if has_role(user, Role.OPERATOR) else "deliveries")
 
 
-def _let_in(request: HttpRequest, user: User, target: str = "") -> HttpResponse:
-    # The session names Django's plain backend, since that is the one that the resolver has too.
-    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
-    response = HttpResponseRedirect(target or home_of(user))
-    throttling.mark_browser(response, user)
-    return response
+def _let_in(request: HttpRequest, user: User) -> HttpResponse:
+    return signing_in.let_in(request, user, home_of(user))

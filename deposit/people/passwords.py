@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from deposit import mail
 from deposit.errors import Refused
 from deposit.models import Event
-from deposit.people.tallies import Allowance
+from purl.signing_in.tallies import Allowance
 
 HOUR = timedelta(hours=1)
 PER_MAILBOX = 3

@@ -4,7 +4,7 @@ from django.contrib.auth.models import AnonymousUser, Group, User
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-LIBRARIANS = "librarians"
+from purl.desk.guards import LIBRARIANS
 
 
 class Role(models.TextChoices):

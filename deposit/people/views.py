@@ -16,11 +16,11 @@ from deposit import mail
 from deposit.desk import StaffRequest, administrators_only, librarians_only
 from deposit.errors import Refused
 from deposit.models import Invitation, Publication
-from deposit.paging import page_of, total_of
 from deposit.people import accounts, invitations
 from deposit.people.forms import DepositorForm, InvitationForm, RoleForm
 from deposit.people.own_views import form_page, home_of
 from deposit.people.roles import held_role
+from purl.paging import page_of, total_of
 
 
 @administrators_only

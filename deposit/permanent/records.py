@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from deposit.delivery import originals
-from deposit.models import Event, Item, Profile, Publication, Relation, ReceivedFile
+from deposit.models import Event, Item, Profile, Publication, ReceivedFile, Relation
 from formats import timestamps, urls
 from purl.rights import Access, Rights
 
@@ -39,6 +39,7 @@ def publication_json(publication: Publication) -> bytes:
         mode=publication.mode,
         seeds=publication.seeds,
         rules=publication.own_rules,
+        naming=publication.naming,
         schedule=publication.own_schedule,
         profile=_profile(publication.profile),
         rights=_rights(publication.rights),
@@ -52,7 +53,7 @@ def item_json(item: Item) -> bytes:
     return _document(
         "tombo-item",
         id=str(item.pk),
-        urns=[str(item.name)],
+        urns=[str(name) for name in (item.name, *item.name.aliases.order_by("pk"))] if item.name else [],
         publication={
             "id": str(publication.pk),
             "urn": publication.urn,

@@ -34,6 +34,7 @@ def publish_name(item: Item) -> None:
         copies=[(kind, location) for kind, location in copies if location],
         series=item.publication.name,
         issued_at=_dated(item),
+        description={**item.publication.description, "edition": item.designation},
     )
 
 

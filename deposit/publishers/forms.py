@@ -55,9 +55,3 @@ class DeliveryForm(forms.Form):
         new = {"title": typed["publication_title"], "publisher": typed["publisher"], "issn": typed["issn"]}
         edition = {name: typed[name] for name in ("key", "title", "volume", "number", "issued_on")}
         return sending.begin(self.sender, typed["publication"] or new, **edition)
-
-
-class TokenForm(forms.Form):
-    label = forms.CharField(
-        label=_("Name"), help_text=_("What will use it, such as “OJS” or “nightly upload”."), max_length=100
-    )

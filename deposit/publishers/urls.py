@@ -1,6 +1,7 @@
 from django.urls import path
 
-from deposit.publishers import token_views, views
+from deposit.publishers import views
+from purl.desk import token_views
 
 urlpatterns = [
     path("deliveries/", views.home, name="deliveries"),

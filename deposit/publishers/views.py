@@ -18,10 +18,10 @@ from deposit.delivery import limits, receiving
 from deposit.desk import StaffRequest, signed_in_only
 from deposit.errors import Refused
 from deposit.models import Delivery, Publication
-from deposit.paging import page_of
 from deposit.publishers import ownership, receipts, sending, submissions
 from deposit.publishers.bodies import Body
 from deposit.publishers.forms import DeliveryForm
+from purl.paging import page_of
 
 Uploads = Iterator[sending.Upload] | None
 LIMITS = {"max_files": limits.MAX_FILES, "max_gigabytes": limits.MAX_BYTES // 10**9}

@@ -13,7 +13,7 @@ from deposit.models.event import Agent
 from deposit.registry import appointments, fields, grouping, history
 from deposit.registry.rules import clean_rules
 from deposit.registry.schedules import clean_schedule
-from deposit.typed import clean_text
+from purl.typed import clean_text
 
 
 def edit(publication: Publication, *, by: Agent, **changes: Any) -> bool:

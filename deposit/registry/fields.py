@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
 from deposit.models import Publication
+from deposit.naming.rules import clean_naming
 from deposit.registry import identifiers, seeds
 from deposit.registry.rules import clean_rules
 from deposit.registry.schedules import clean_schedule
-from deposit.typed import clean_text
+from purl.typed import clean_text
 
 MAX_PROSE = 20_000
 MAX_TERMS = 200
@@ -111,6 +112,7 @@ CLEANERS: Mapping[str, Callable[[Any], Any]] = {
     "auto_deposit": bool,
     "mode": clean_mode,
     "seeds": seeds.clean_seeds,
+    "naming": clean_naming,
     "own_rules": clean_rules,
     "own_schedule": clean_schedule,
     "profile": lambda profile: profile,

@@ -11,7 +11,7 @@ from deposit.errors import Refused
 from deposit.models import Collection, Publication
 from deposit.models.event import Agent
 from deposit.registry import fields, history
-from deposit.typed import clean_text
+from purl.typed import clean_text
 
 Membership = Publication.collections.through
 

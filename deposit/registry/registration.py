@@ -88,6 +88,7 @@ def store_record(publication_id: UUID | str) -> None:
                 publication.name,
                 title=publication.title,
                 rights=publication.rights,
+                description=publication.description,
                 copies=[(Copy.Kind.ORIGINAL, seed) for seed in publication.seeds[:1]],
             )
 

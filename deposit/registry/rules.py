@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from deposit.errors import Refused
-from deposit.typed import clean_text
 from formats import urls
+from purl.typed import clean_text
 
 MAX_DEPTH = 1000
 MAX_DELAY = 3600

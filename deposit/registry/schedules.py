@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from deposit.errors import Refused
-from deposit.typed import clean_text
+from purl.typed import clean_text
 
 USUAL_TIME = time(3)
 YEARS = range(1990, 2200)

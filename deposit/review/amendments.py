@@ -15,8 +15,8 @@ from deposit.models import Element, Event, Finding, Item, Pruning
 from deposit.models.event import Agent
 from deposit.review import outline
 from deposit.temporary import collecting
-from deposit.typed import clean_text
 from formats import urls
+from purl.typed import clean_text
 
 
 @contextmanager

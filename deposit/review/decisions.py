@@ -12,11 +12,10 @@ from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Event, Item, Job, Pruning, Publication
 from deposit.models.event import Agent
+from deposit.naming import minting
 from deposit.publishers import notices
 from deposit.temporary import cleaning
-from deposit.typed import clean_text
-from purl import names, urns
-from purl.models import Name
+from purl.typed import clean_text
 
 MAX_REASON = 2000
 
@@ -34,7 +33,7 @@ def deposit(item: Item, *, by: Agent) -> bool:
                 raise Refused(hindrance)
         if is_new := item.state != Item.State.DEPOSITING:
             item.move(Item.State.CANDIDATE, to=Item.State.DEPOSITING, decided_at=timezone.now())
-            item.name = _mint(item)
+            item.name = minting.mint(item)
             item.save(update_fields=["name"])
             Event.record(item, Event.Kind.ACCEPTED, by=by, detail=item.name.urn)
         queue.request(Job.Kind.DEPOSIT, item.pk)
@@ -89,13 +88,3 @@ def assign(item: Item, to: User | None, *, by: Agent) -> None:
         item.assignee = to
         item.save(update_fields=["assignee"])
         Event.record(item, Event.Kind.ASSIGNED, by=by, detail=str(to) if to else _("Nobody"))
-
-
-def _mint(item: Item) -> Name:
-    publication = Publication.objects.select_for_update(no_key=True).get(pk=item.publication_id)
-    name = None
-    while name is None:
-        publication.last_edition += 1
-        name = names.reserve(urns.compose(publication.number, publication.last_edition))
-    publication.save(update_fields=["last_edition"])
-    return name

@@ -14,9 +14,9 @@ from django.views.decorators.http import require_safe
 from deposit.checks import changes
 from deposit.desk import StaffRequest, staff_only
 from deposit.models import Change, Item
-from deposit.paging import page_of
 from deposit.review import outline, places
 from deposit.review.forms import ElementsForm
+from purl.paging import page_of
 
 
 @staff_only

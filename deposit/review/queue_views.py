@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST, require_safe
 from deposit.desk import StaffRequest, staff_only
 from deposit.errors import Refused
 from deposit.models import Comparison, Finding, Item, Job
-from deposit.paging import Total, page_of, total_of
 from deposit.review import decisions, places
 from deposit.review.forms import USUAL_REASONS, BulkForm, problems
 from deposit.review.queues import TABS, Queue
+from purl.paging import Total, page_of, total_of
 
 _TROUBLES = [Job.Kind.HARVEST, Job.Kind.DEPOSIT, Job.Kind.PRUNE]
 # Enough to say "99+" of a tab that is not the open one.

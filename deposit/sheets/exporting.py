@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
 from deposit.models import Publication
-from deposit.sheets import columns, wording
+from deposit.sheets import columns
 from formats.spreadsheets import writing
 from formats.spreadsheets.problems import SheetError
+from purl.exchange import wording
 
 _WIDTHS = {"title": 44, "seeds": 40, "publisher": 30, "summary": 40, "id": 38}
 

@@ -18,10 +18,11 @@ from deposit.jobs import leases, queue
 from deposit.models import Job, Publication, Sheet, SheetRow
 from deposit.models.event import Agent
 from deposit.registry import editing, nomination, registration
-from deposit.sheets import columns, planning, wording
+from deposit.sheets import columns, planning
 from deposit.sheets.matching import Entry, Index
 from formats.spreadsheets import reading
 from formats.spreadsheets.problems import SheetError
+from purl.exchange import wording
 
 Outcome, Status = SheetRow.Outcome, Publication.Status
 

@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from deposit.access import changes
 from deposit.errors import Refused
 from deposit.models import Publication, SheetRow
-from deposit.sheets import columns, wording
+from deposit.sheets import columns
 from deposit.sheets.matching import Entry, Index, seed_key
 from formats.spreadsheets.cells import folded
 from formats.spreadsheets.problems import SheetError
 from formats.spreadsheets.reading import Row, Table
+from purl.exchange import wording
 from purl.rights import Access, Rights
 
 Outcome = SheetRow.Outcome

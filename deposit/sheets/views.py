@@ -10,13 +10,13 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from deposit.desk import StaffRequest, librarians_only
-from deposit.downloads import csv_response
 from deposit.errors import Refused
 from deposit.models import Publication, Sheet, SheetRow
-from deposit.paging import page_of
 from deposit.registry.pages.filters import FilterForm
 from deposit.sheets import columns, exporting, importing
 from formats.spreadsheets import reading
+from purl.downloads import csv_response
+from purl.paging import page_of
 
 RECENT = 5
 

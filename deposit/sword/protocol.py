@@ -17,9 +17,9 @@ from django.views.decorators.csrf import csrf_exempt
 
 from deposit.delivery import receiving
 from deposit.errors import Refused
-from deposit.people import throttling
 from deposit.publishers import bodies
 from purl import tokens
+from purl.signing_in import throttling
 
 _PACKAGE = "http://purl.org/net/sword/package/"
 METS = _PACKAGE + "METSDSpaceSIP"

@@ -182,7 +182,7 @@ class Visitor:
         """What no code of ours expects would come again at each attempt, and so end the whole harvest."""
         detail = _("Tombo could not process it: %s") % type(error).__name__
         if errand.status is None:
-            return Entry(self._outcome(errand, Missed(Cause.NOT_HTTP, detail)))
+            return Entry(self._outcome(errand, Missed(Cause.UNPROCESSED, type(error).__name__)))
         finding = Finding(code="links-unread", message=detail, url=errand.lead.url)
         return Entry(Outcome(errand, Target.State.DONE, errand.status), findings=[finding])
 

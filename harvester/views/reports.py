@@ -10,12 +10,12 @@ from django.views.decorators.http import require_safe
 
 from deposit import charts
 from deposit.desk import StaffRequest, staff_only
-from deposit.downloads import csv_response
 from deposit.models import Item
-from deposit.paging import page_of
 from harvester.reports import collection, missed, tables
 from harvester.reports.tally import Tally
 from harvester.views.items import edition_or_404
+from purl.downloads import csv_response
+from purl.paging import page_of
 
 # How long one request goes on counting the collection.
 COUNTING_SECONDS = 3

@@ -6,10 +6,10 @@ import pytest
 from django.test import Client
 
 from deposit.models import Delivery, Item
-from deposit.people import throttling
 from deposit.permanent import ingest
 from deposit.review import decisions
 from purl import tokens
+from purl.signing_in import throttling
 from tests.doors.parcels import PAGE, PAGE_SHA256, incomplete_bag, multipart, zipped
 
 pytestmark = pytest.mark.django_db

@@ -4,8 +4,9 @@ import pytest
 from django.test import Client, override_settings
 from django.utils import timezone
 
-from deposit.models import Event, Tally
-from deposit.people import throttling
+from deposit.models import Event
+from purl.models import Tally
+from purl.signing_in import throttling
 from tests.people.cast import PASSWORD, signed_in
 
 pytestmark = pytest.mark.django_db

@@ -29,12 +29,14 @@ COMMANDS = {
     "access": ("access", "Set who may read a publication or an item."),
     "search": ("search", "Search the deposited items."),
     "index": ("search", "Bring the search index up to date."),
+    "names": ("names", "Export or import the resolver's whole table."),
+    "purls": ("names", "Import or export a spreadsheet of PURLs."),
     "resolver": ("running", "Run the resolver alone."),
     "serve": ("running", "Run one process of the production layout."),
     "manage": ("running", "Run one of Django's commands, such as changepassword."),
 }
-# This module chooses its own settings. The others may import models at their top.
-_SETS_ITSELF_UP = "running"
+# These modules choose their own settings. The others may import models at their top.
+_SET_THEMSELVES_UP = ("running", "names")
 
 
 class LazyGroup(click.Group):
@@ -45,7 +47,7 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = COMMANDS[cmd_name][0]
-        if module != _SETS_ITSELF_UP:
+        if module not in _SET_THEMSELVES_UP:
             import_module("tombo.startup").load()
         return getattr(import_module(f"tombo.cli.{module}"), cmd_name)
 

@@ -14,8 +14,8 @@ from deposit.models import Item, Publication
 from deposit.permanent import revisions
 from deposit.registry.references import find_item, find_publication
 from purl.rights import Access, Rights
-from tombo.cli.base import reports
-from tombo.cli.items import agent, item_text
+from tombo.cli.base import agent, reports
+from tombo.cli.items import item_text
 
 logger = logging.getLogger(__name__)
 

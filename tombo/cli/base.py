@@ -1,6 +1,7 @@
 """What the commands share: `--json`, and failures that read as one plain message."""
 
 import errno
+import getpass
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import Any
 
 import click
 
-from deposit.errors import Refused
+from purl.errors import Refused
 from tombo.errors import CannotRun
 
 
@@ -21,7 +22,16 @@ class FailedWithResult(Refused):
         self.value = value
 
 
-def reports(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+def agent() -> str:
+    try:
+        return f"command line ({getpass.getuser()})"
+    except (KeyError, OSError):
+        return "command line"
+
+
+def reports(
+    describe: Callable[[Any], str], *, redis: bool = True
+) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Print what a command returns: as JSON under `--json`, else as the text that `describe` makes of it.
 
     Goes below `@click.command()` and the command's own options.
@@ -36,7 +46,7 @@ def reports(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Ca
 
             from tombo import startup
 
-            startup.require_services()
+            startup.require_services(redis=redis)
 
             def show(value: Any) -> None:
                 click.echo(json.dumps(value, cls=DjangoJSONEncoder) if as_json else describe(value))

@@ -14,8 +14,8 @@ from deposit.descriptions import describe_item
 from deposit.errors import Refused
 from deposit.registry.references import find_publication
 from formats.packages.paths import quoted
-from tombo.cli.base import reports
-from tombo.cli.items import agent, item_text, printable
+from tombo.cli.base import agent, reports
+from tombo.cli.items import item_text, printable
 
 
 @click.command()

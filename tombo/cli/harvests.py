@@ -21,8 +21,8 @@ from harvester import control
 from harvester.reports import collection, tables
 from harvester.reports.progress import progress_of
 from harvester.reports.tally import Tally
-from tombo.cli.base import reports
-from tombo.cli.items import agent, item_text, printable, watch
+from tombo.cli.base import agent, reports
+from tombo.cli.items import item_text, printable, watch
 
 BAR = 20
 

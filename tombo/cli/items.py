@@ -1,6 +1,5 @@
 """The way of a publication, from a terminal: register, harvest, show, deposit, discard."""
 
-import getpass
 import shutil
 import sys
 import time
@@ -20,7 +19,7 @@ from deposit.registry.references import find_item, find_publication
 from deposit.review import decisions
 from deposit.temporary import collecting
 from harvester.reports.progress import progress_of
-from tombo.cli.base import FailedWithResult, reports
+from tombo.cli.base import FailedWithResult, agent, reports
 
 # How long `--wait` waits for a database that has gone away.
 DATABASE_PATIENCE = 60
@@ -51,13 +50,6 @@ def _item_and_files_text(item: dict[str, Any]) -> str:
 def printable(text: str) -> str:
     # Findings quote other people's servers, which must not steer the terminal.
     return "".join(character if character.isprintable() else " " for character in text).strip()
-
-
-def agent() -> str:
-    try:
-        return f"command line ({getpass.getuser()})"
-    except (KeyError, OSError):
-        return "command line"
 
 
 @click.command()

@@ -12,8 +12,8 @@ from deposit.errors import Refused
 from deposit.models import Publication, Sheet, SheetRow
 from deposit.sheets import exporting, importing
 from formats.spreadsheets import csv_chunks, reading
-from tombo.cli.base import FailedWithResult, reports
-from tombo.cli.items import agent, printable
+from tombo.cli.base import FailedWithResult, agent, reports
+from tombo.cli.items import printable
 
 
 @click.group()

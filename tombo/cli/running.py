@@ -8,6 +8,7 @@ import click
 
 from tombo import startup
 from tombo.errors import CannotRun
+from tombo.home import Home
 from tombo.launcher import addresses, ports
 from tombo.roles import SERVERS, WORKERS
 
@@ -56,7 +57,7 @@ def resolver(port: int, host: str) -> None:
         instance.run_resolver(host, port)
         return
     startup.load("resolver")
-    import_module("tombo.roles.setup").migrate()
+    click.echo(import_module("tombo.roles.setup").prepare_resolver(Home.current()))
     _run("resolver", host, port, PROCESSES)
 
 
@@ -73,7 +74,7 @@ def serve(role: str, port: int | None, host: str, processes: int, check: bool) -
     worker, harvester, scheduler or purl-worker.
     """
     listens_only = role in ("replay", "resolver")
-    startup.load(role if listens_only else "web")
+    startup.load({"replay": "replay", "resolver": "resolver", "purl-worker": "resolver"}.get(role, "web"))
     startup.require_services(redis=not listens_only)
     port = port or SERVERS.get(role, 0)
     if not check:
@@ -104,7 +105,6 @@ def _run(role: str, host: str, port: int, processes: int) -> None:
         ports.require_free(host, port)
         server.serve(role, host, port, processes)
     elif role == "setup":
-        from tombo.home import Home
         from tombo.roles import setup
 
         setup.migrate()

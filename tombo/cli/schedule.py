@@ -9,8 +9,7 @@ from deposit.registry import editing
 from deposit.registry.references import find_publication
 from deposit.registry.schedules import Period
 from harvester.scheduling.outlook import outlook
-from tombo.cli.base import reports
-from tombo.cli.items import agent
+from tombo.cli.base import agent, reports
 
 FOLLOW = "profile"
 

@@ -47,7 +47,7 @@ def run_everything(host: str, port: int, *, demo: bool) -> None:
             _run_demo(supervisor, home, avoid=ours)
         home.preparing.unlink()
         _say(f"\nTombo is ready at {os.environ['TOMBO_URL']}\n")
-        _say(setup.how_to_sign_in(home, password))
+        _say(setup.how_to_sign_in(home, password) + setup.prefix_warning())
         _say(f"\nData and logs are in {home.path}. Ctrl-C stops it all.")
         supervisor.run_for_ever()
 
@@ -58,7 +58,7 @@ def run_resolver(host: str, port: int) -> None:
     with _supervising(home) as supervisor:
         ports.require_free(host, port)
         _start_services(supervisor, home, "resolver", avoid=[port])
-        import_module("tombo.roles.setup").migrate()
+        _say(import_module("tombo.roles.setup").prepare_resolver(home))
         supervisor.start(_role(home, "resolver", host, port))
         origin = addresses.local(host, port)
         supervisor.wait_until(lambda: [] if health.answers(origin, "/healthz") else ["resolver"])

@@ -1,20 +1,28 @@
 """The RQ worker, which does the resolver's own jobs."""
 
+import time
 from typing import Any
 
 from django.db import connections
 from django_rq.workers import get_worker
 from rq import Worker
 
+from purl import jobs
 from tombo.roles import pulse
 
 BEAT_SECONDS = 3
+WAKE_SECONDS = 30
 
 
 class PulsingWorker(Worker):
+    woken_at = 0.0
+
     def heartbeat(self, *args: Any, **kwargs: Any) -> None:
         super().heartbeat(*args, **kwargs)
         pulse.beat("purl-worker")
+        if self.get_state() == "idle" and time.monotonic() - self.woken_at > WAKE_SECONDS:
+            self.woken_at = time.monotonic()
+            jobs.wake()
 
 
 def work() -> None:

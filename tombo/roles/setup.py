@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
 
+from purl import urns
 from tombo import health
 from tombo.errors import CannotRun
 from tombo.home import DEFAULT, Home
@@ -40,6 +41,21 @@ def ensure_administrator(home: Home) -> str | None:
         password = home.secret(_PASSWORD, strength=10)
         User.objects.create_superuser(ADMINISTRATOR, password=password)
         return password
+
+
+def prepare_resolver(home: Home) -> str:
+    """Gives what to tell whoever starts it."""
+    migrate()
+    return how_to_sign_in(home, ensure_administrator(home)) + prefix_warning()
+
+
+def prefix_warning() -> str:
+    if not urns.has_default_prefix():
+        return ""
+    return (
+        f"\n\nWarning: names are given under {urns.DEFAULT_PREFIX}, which is for trials, and never change."
+        "\nSet TOMBO_URN_PREFIX to the library's own namespace before a real deposit."
+    )
 
 
 def how_to_sign_in(home: Home, password: str | None) -> str:

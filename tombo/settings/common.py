@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from purl.urns import clean_prefix
+from purl.urns import DEFAULT_PREFIX, clean_prefix
 from tombo.home import Home
 from tombo.settings import environment
 
@@ -16,7 +16,7 @@ TOMBO_ALLOW_NETWORKS = environment.networks("TOMBO_ALLOW_NETWORKS")
 TOMBO_OFFLINE = environment.flag("TOMBO_OFFLINE")
 TOMBO_ONSITE_NETWORKS = environment.networks("TOMBO_ONSITE_NETWORKS")
 TOMBO_TRUSTED_PROXIES = environment.networks("TOMBO_TRUSTED_PROXIES")
-TOMBO_URN_PREFIX = clean_prefix(environment.text("TOMBO_URN_PREFIX", "urn:nbn:xx"))
+TOMBO_URN_PREFIX = clean_prefix(environment.text("TOMBO_URN_PREFIX", DEFAULT_PREFIX))
 TOMBO_LIBRARY_NAME = environment.text("TOMBO_LIBRARY_NAME")
 TOMBO_URL = environment.origin("TOMBO_URL", "http://localhost:8000")
 TOMBO_REPLAY_URL = environment.origin("TOMBO_REPLAY_URL", "http://localhost:8001")
@@ -26,6 +26,8 @@ TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 TOMBO_CHROMIUM = environment.text("TOMBO_CHROMIUM")
 TOMBO_THUMBNAILS = environment.flag("TOMBO_THUMBNAILS", "1")
 TOMBO_CLAMAV = environment.socket_address("TOMBO_CLAMAV")
+TOMBO_READING_ROOM = environment.text("TOMBO_READING_ROOM")
+TOMBO_LINK_CHECKS = not environment.flag("TOMBO_NO_LINK_CHECKS")
 TOMBO_PROXY = environment.proxy("TOMBO_PROXY")
 TOMBO_EMAIL_SERVER = environment.mail_server("TOMBO_EMAIL_URL")
 DEFAULT_FROM_EMAIL = environment.sender("TOMBO_EMAIL_FROM", required=bool(TOMBO_EMAIL_SERVER))
@@ -43,6 +45,11 @@ SESSION_COOKIE_NAME = f"{_COOKIE}-session"
 CSRF_COOKIE_NAME = f"{_COOKIE}-csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
+# The first decides every sign-in. The second is the one that sessions name.
+AUTHENTICATION_BACKENDS = [
+    "purl.signing_in.throttling.ThrottledBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -51,6 +58,7 @@ AUTH_PASSWORD_VALIDATORS = [
 DATABASES = {"default": environment.database("DATABASE_URL")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = environment.redis_url("REDIS_URL")
+RQ_QUEUES = {"purl": {"URL": REDIS_URL or "redis://", "REDIS_CLIENT_KWARGS": {"socket_connect_timeout": 3}}}
 
 # Without this, Django writes errors nowhere unless DEBUG is on.
 LOGGING = {

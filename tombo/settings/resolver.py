@@ -1,4 +1,4 @@
-"""The resolver alone: `purl` and Django's sign-in, with neither Celery nor Redis."""
+"""The resolver alone: `purl` and Django's sign-in, with no Celery. It answers without Redis."""
 
 from tombo.settings.common import *  # noqa: F403
 

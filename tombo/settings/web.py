@@ -2,21 +2,16 @@
 
 import tombo.celery  # noqa: F401  (whatever has these settings may wake a worker)
 from tombo.settings.common import *  # noqa: F403
-from tombo.settings.common import INSTALLED_APPS, REDIS_URL
+from tombo.settings.common import AUTHENTICATION_BACKENDS, INSTALLED_APPS, REDIS_URL
 
-INSTALLED_APPS = [*INSTALLED_APPS, "django_htmx", "django_rq", "deposit", "harvester", "search", "replay"]
+INSTALLED_APPS = [*INSTALLED_APPS, "django_htmx", "deposit", "harvester", "search", "replay"]
 # Unlike the usual one, this imports no app's `admin` module at the start.
 INSTALLED_APPS += ["django.contrib.admin.apps.SimpleAdminConfig"]
 ROOT_URLCONF = "tombo.urls.web"
 
-# The first decides every sign-in. The second is the one that sessions name: see `deposit.people.own_views`.
-AUTHENTICATION_BACKENDS = [
-    "deposit.people.throttling.ThrottledBackend",
-    "django.contrib.auth.backends.ModelBackend",
-]
+AUTHENTICATION_BACKENDS = ["deposit.people.backends.AuditedBackend", *AUTHENTICATION_BACKENDS[1:]]
 PASSWORD_RESET_TIMEOUT = 2 * 3600
 
-RQ_QUEUES = {"purl": {"URL": REDIS_URL}}
 CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

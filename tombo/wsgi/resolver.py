@@ -3,4 +3,8 @@ from django.core.wsgi import get_wsgi_application
 from tombo import health, startup
 
 startup.load("resolver")
-application = health.with_checks(get_wsgi_application(), {"/healthz": health.missing_for_itself})
+from purl.answering import gateway  # noqa: E402  (it imports models)
+
+application = health.with_checks(
+    gateway.in_front_of(get_wsgi_application()), {"/healthz": health.missing_for_itself}
+)

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Collection
-from deposit.paging import page_of
 from deposit.registry import grouping
 from deposit.registry.pages.forms import CollectionForm
+from purl.paging import page_of
 
 
 @staff_only

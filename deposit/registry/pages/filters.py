@@ -25,8 +25,8 @@ TABS = {
     "rejected": _("Rejected"),
 }
 _ORDERS = {
-    "": (_("Title, A to Z"), ("sort_title", "id")),
-    "-title": (_("Title, Z to A"), ("-sort_title", "-id")),
+    "": (_("Title, A to Z"), ("filing_title", "id")),
+    "-title": (_("Title, Z to A"), ("-filing_title", "-id")),
     "newest": (_("Newest first"), ("-registered_at", "-id")),
     "oldest": (_("Oldest first"), ("registered_at", "id")),
 }

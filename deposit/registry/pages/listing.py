@@ -16,9 +16,9 @@ from django.views.decorators.http import require_POST, require_safe
 from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Item, Publication
-from deposit.paging import page_of, total_of
 from deposit.registry import bulk
 from deposit.registry.pages import filters
+from purl.paging import page_of, total_of
 
 _COUNTED_TABS = ("nominated", "overdue")
 

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Profile, Publication
-from deposit.paging import page_of
 from deposit.registry import editing, finding
 from deposit.registry.pages.listing import ticked
 from deposit.registry.rule_forms import ProfileForm, described_rules
+from purl.paging import page_of
 
 
 @staff_only
@@ -30,7 +30,7 @@ def profiles(request: StaffRequest) -> HttpResponse:
 @require_safe
 def profile(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     profile = get_object_or_404(Profile, pk=profile_id)
-    page = page_of(request, profile.publications.order_by("sort_title", "id"))
+    page = page_of(request, profile.publications.order_by("filing_title", "id"))
     context = {"profile": profile, "page": page, "chosen": described_rules(profile.rules)}
     return render(request, "registry/profile.html", context)
 
@@ -59,7 +59,9 @@ def edit(request: StaffRequest, profile_id: UUID | None = None) -> HttpResponse:
 def add(request: StaffRequest, profile_id: UUID) -> HttpResponse:
     profile = get_object_or_404(Profile, pk=profile_id)
     query = request.GET.get("q", "").replace("\0", "").strip()
-    rows = Publication.objects.exclude(profile=profile).select_related("profile").order_by("sort_title", "id")
+    rows = (
+        Publication.objects.exclude(profile=profile).select_related("profile").order_by("filing_title", "id")
+    )
     rows = finding.matching(rows, query)
     if request.method == "POST":
         if count := _move(request, rows if "all" in request.POST else ticked(request), profile):

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from deposit.desk import StaffRequest, librarians_only, staff_only
 from deposit.errors import Refused
 from deposit.models import Item, Publication
-from deposit.paging import page_of
 from deposit.registry import claims, editing, finding, gaps, nomination, relations, timeline
 from deposit.registry.pages.forms import ClaimForm
 from deposit.temporary import collecting
+from purl.paging import page_of
 
 RECENT_EVENTS = 5
 

@@ -34,7 +34,7 @@ def edit(request: StaffRequest, publication_id: UUID) -> HttpResponse:
         "related": relations.related(publication),
         "phrases": relations.PHRASES,
         "query": query,
-        "found": finding.matching(others, query).order_by("sort_title", "id")[:OFFERED] if query else [],
+        "found": finding.matching(others, query).order_by("filing_title", "id")[:OFFERED] if query else [],
     }
     return render(request, "registry/relations.html", context)
 

@@ -1,0 +1,45 @@
+"""Giving an item its URN, and further ones."""
+
+from itertools import count
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Event, Item, Publication
+from deposit.models.event import Agent
+from deposit.naming.rules import Facts, Naming
+from deposit.permanent import revisions
+from purl import names
+from purl.models import Name
+
+MAX_ALIASES = 100
+
+
+def mint(item: Item) -> Name:
+    """Call it in a transaction. The unique index settles a race, between publications too."""
+    publication = Publication.objects.select_for_update(no_key=True).get(pk=item.publication_id)
+    facts, naming = facts_of(publication, item), Naming(**publication.naming)
+    name = next(filter(None, (names.reserve(naming.name(facts, attempt)) for attempt in count(1))))
+    Publication.objects.filter(pk=publication.pk).update(last_edition=facts.sequence)
+    return name
+
+
+def facts_of(publication: Publication, item: Item) -> Facts:
+    day = item.issued_on or timezone.localdate(item.issued_at, timezone.get_default_timezone())
+    return Facts(publication.number or 0, publication.last_edition + 1, day, item.volume, item.number)
+
+
+@transaction.atomic
+def add_urn(item: Item, typed: str, *, by: Agent) -> Name:
+    """Such as one that the publisher has printed. It is for good, like the first."""
+    item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+    if item.state != Item.State.DEPOSITED or item.name is None:
+        raise Refused(_("Only a deposited item can be given another URN."))
+    if item.name.aliases.count() >= MAX_ALIASES:
+        raise Refused(_("An item can have at most %d further URNs.") % MAX_ALIASES)
+    alias = names.add_alias(item.name, typed)
+    Event.record(item, Event.Kind.NAMED, by=by, detail=alias.urn)
+    revisions.follow(item)
+    return alias

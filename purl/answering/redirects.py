@@ -1,0 +1,51 @@
+"""What a PURL answers."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from urllib.parse import quote
+
+from purl import locations
+from purl.models.purl import MAX_PATH, Purl
+
+# What a path may hold unescaped.
+_SAFE = "/:@!$&'()*+,;="
+
+
+class Rule(NamedTuple):
+    path: str
+    status: int
+    target: str
+    partial: bool
+
+
+class Answer(NamedTuple):
+    rule: Rule
+    # Empty for 404 and 410.
+    location: str
+
+
+# Gives the rules that have any of these paths.
+Lookup = Callable[[list[str]], Iterable[Rule]]
+
+
+def stored_rules(paths: list[str]) -> Iterable[Rule]:
+    return map(Rule._make, Purl.objects.filter(path__in=paths).values_list(*Rule._fields))
+
+
+def answer(path: str, query: str = "", lookup: Lookup = stored_rules) -> Answer | None:
+    """By the PURL with that very path, else the longest partial one, else as a citation may have spelt it."""
+    if "\0" in path:
+        return None
+    prefixes = [path[:length] for length in range(min(len(path), MAX_PATH), 0, -1)]
+    rules = {rule.path: rule for rule in lookup(prefixes)}
+    partial = (rules[prefix] for prefix in prefixes if prefix in rules and rules[prefix].partial)
+    rule = rules.get(path) or next(partial, None) or rules.get(path.rstrip("/."))
+    if rule is None:
+        return None
+    if rule.status >= 400:
+        return Answer(rule, "")
+    rest = quote(path[len(rule.path) :], _SAFE, errors="surrogateescape") if rule.partial else ""
+    # After a `?` in the target, the rest is a value, and must not start another parameter.
+    if "?" in rule.target:
+        rest = rest.replace("&", "%26").replace("+", "%2B")
+    return Answer(rule, locations.with_query(rule.target + rest, query))

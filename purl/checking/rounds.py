@@ -1,0 +1,102 @@
+"""Checking the targets that are due, and deciding when one is dead."""
+
+import json
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from purl.checking.probe import Probe, Result, State
+from purl.models import Name, Purl, Target
+
+# Dead takes this many failed checks in a row, over at least this long.
+FAILURES = 3
+FAILING_FOR = timedelta(days=6)
+AGAIN_IF_FAILING = timedelta(days=3)
+AGAIN = timedelta(days=30)
+HOSTS = 16
+PER_HOST = 8
+# The other targets of a host wait this long, so that a large site does not keep the small ones waiting.
+REST = timedelta(minutes=2)
+
+
+def due() -> QuerySet[Target]:
+    return Target.objects.filter(due_at__lte=timezone.now())
+
+
+def check_due() -> int:
+    """One round. Only one runs at a time, whatever the number of workers, so no host gets two at once."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(hashtext('link checks'))")
+        if not cursor.fetchone()[0]:
+            return 0
+        try:
+            with ThreadPoolExecutor(HOSTS) as threads:
+                results = [result for host in threads.map(_check, _batches()) for result in host]
+            for target, result in results:
+                record(target, result, timezone.now())
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(hashtext('link checks'))")
+    return len(results)
+
+
+@transaction.atomic
+def record(target: Target, result: Result, now: datetime) -> None:
+    was_dead = target.dead
+    if result.state == State.ALIVE:
+        target.failures, target.failing_since, target.dead = 0, None, False
+    elif result.state == State.FAILED:
+        target.failures, target.failing_since = target.failures + 1, target.failing_since or now
+        target.dead = was_dead or (target.failures >= FAILURES and now - target.failing_since >= FAILING_FOR)
+    target.checked_at, target.result = now, result.detail.replace("\0", "")
+    target.due_at = now + (AGAIN_IF_FAILING if target.failures and not target.dead else AGAIN)
+    target.save()
+    if target.dead != was_dead:
+        _mark_copies(target)
+
+
+def names_at(url: str) -> QuerySet[Name]:
+    return Name.objects.filter(places__contains=[{"location": url}])
+
+
+def purls_at(url: str) -> QuerySet[Purl]:
+    return Purl.objects.filter(target=url, status__lt=400)
+
+
+def _batches() -> list[list[Target]]:
+    by_host: dict[str, list[Target]] = defaultdict(list)
+    later = []
+    for target in due().order_by("due_at")[:2000]:
+        if len(by_host.get(target.host, ())) >= PER_HOST:
+            later.append(target.pk)
+        elif target.host not in by_host and len(by_host) >= HOSTS:
+            continue
+        elif names_at(target.url).exists() or purls_at(target.url).exists():
+            by_host[target.host].append(target)
+        else:
+            target.delete()
+    Target.objects.filter(pk__in=later).update(due_at=timezone.now() + REST)
+    return list(by_host.values())
+
+
+def _check(targets: list[Target]) -> list[tuple[Target, Result]]:
+    probe = Probe()
+    away = Result(State.UNKNOWN, "HTTP 429")
+    return [(target, away if probe.turned_away else probe.check(target.url)) for target in targets]
+
+
+def _mark_copies(target: Target) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            UPDATE purl_name SET places = (
+                SELECT jsonb_agg(
+                    CASE WHEN place->>'location' = %s THEN place || %s::jsonb ELSE place END ORDER BY position
+                ) FROM jsonb_array_elements(places) WITH ORDINALITY AS copy (place, position)
+            ) WHERE places @> %s::jsonb
+            """,
+            [target.url, json.dumps({"dead": target.dead}), json.dumps([{"location": target.url}])],
+        )

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from purl import editing, purls
+from purl.errors import Refused
+from purl.models import Copy, Name, Purl
+from purl.rights import Access, Rights
+
+
+class PurlForm(forms.Form):
+    path = forms.CharField(label=_("Path"), help_text=_("What follows /purl/. It can never be changed."))
+    target = forms.CharField(label=_("Target"), required=False, help_text=_("An http or https URL"))
+    status = forms.TypedChoiceField(label=_("Answer"), choices=Purl.Status.choices, coerce=int, initial=302)
+    partial = forms.BooleanField(
+        label=_("Partial"),
+        required=False,
+        help_text=_("Also answer for every longer path, and add its rest to the target"),
+    )
+    title = forms.CharField(label=_("Title (optional)"), required=False)
+
+    def save(self, *, by: object, new: bool) -> str | None:
+        """Gives the path, or None after adding the error."""
+        try:
+            draft = purls.clean(**self.cleaned_data)
+            purls.save([draft], by=by, new=new)
+        except Refused as refusal:
+            self.add_error(None, str(refusal))
+            return None
+        return draft.path
+
+
+class NameForm(forms.Form):
+    urn = forms.CharField(label=_("URN"), help_text=_("It can never be changed, deleted or given again."))
+    title = forms.CharField(label=_("Title"))
+    access = forms.ChoiceField(label=_("Access"), choices=Access.choices, initial=Access.ONSITE)
+    embargo_until = forms.DateField(
+        label=_("End of the embargo"),
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+    )
+    after_embargo = forms.ChoiceField(
+        label=_("After the embargo"), choices=[(a.value, a.label) for a in (Access.ONSITE, Access.OPEN)]
+    )
+
+    def __init__(self, data: Any, name: Name | None) -> None:
+        fields = self.base_fields if name else ()
+        super().__init__(data, initial={field: getattr(name, field) for field in fields})
+        self.name, self.from_deposit = name, bool(name and editing.belongs_to_deposit(name))
+        for label, field in self.fields.items():
+            field.disabled = self.from_deposit or (label == "urn" and name is not None)
+        copies = name.copies if name else []
+        spare = len(copies) + 2
+        rows = [{**copy._asdict(), "place": place} for place, copy in enumerate(copies, 1)]
+        self.copies = [
+            CopyForm(data, prefix=f"copy{n}", initial=rows[n] if n < len(rows) else {"place": n + 1})
+            for n in range(spare)
+        ]
+
+    def save(self, *, by: object) -> Name | None:
+        """None after adding the error."""
+        if not all([self.is_valid(), *(copy.is_valid() for copy in self.copies)]):
+            return None
+        chosen = self.cleaned_data
+        rows = sorted((copy.cleaned_data for copy in self.copies), key=lambda row: row["place"])
+        values: dict[str, Any] = {
+            "title": chosen["title"],
+            "rights": Rights(chosen["access"], chosen["embargo_until"], chosen["after_embargo"]),
+            "copies": [
+                Copy(row["kind"], row["location"], row["audience"]) for row in rows if row["location"]
+            ],
+        }
+        try:
+            if self.name is None:
+                return editing.create(chosen["urn"], by=by, **values)
+            editing.change(self.name, by=by, **values)
+        except Refused as refusal:
+            self.add_error(None, str(refusal))
+            return None
+        return self.name
+
+
+class CopyForm(forms.Form):
+    place = forms.IntegerField(label=_("Order"), min_value=0, max_value=99)
+    kind = forms.ChoiceField(label=_("Kind"), choices=Copy.Kind.choices, initial=Copy.Kind.OTHER)
+    location = forms.CharField(label=_("Address"), required=False)
+    audience = forms.ChoiceField(label=_("For whom"), choices=Copy.Audience.choices)

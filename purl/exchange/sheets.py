@@ -1,0 +1,120 @@
+"""PURLs in spreadsheets."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from formats.spreadsheets import reading
+from formats.spreadsheets.cells import folded
+from formats.spreadsheets.problems import Problem, SheetError
+from purl import purls
+from purl.errors import Refused
+from purl.exchange.wording import explain
+from purl.models import Purl, Upload
+
+HEADINGS = {
+    "path": ["Path", "PURL", "Id", "Caminho"],
+    "target": ["Target", "URL", "Destination", "Destino"],
+    "status": ["Status", "Type", "Code", "Estado", "Tipo", "Código"],
+    "partial": ["Partial", "Parcial"],
+    "title": ["Title", "Description", "Título", "Descrição"],
+}
+MAX_ERRORS = 200
+_YES = ("yes", "y", "true", "1", "1 0", "x", "sim", "s", "verdadeiro")
+_NO = ("", "no", "n", "false", "0", "0 0", "nao", "falso")
+
+
+@dataclass
+class Outcome:
+    created: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    # Row numbers and messages. With any, nothing is stored.
+    errors: list[tuple[int, str]] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)
+
+
+def rows() -> Iterator[list[str]]:
+    yield [headings[0] for headings in HEADINGS.values()]
+    for purl in Purl.objects.order_by("path").iterator(2000):
+        yield [str(purl), purl.target, str(purl.status), "yes" if purl.partial else "no", purl.title]
+
+
+def load(content: bytes, *, by: object, preview: bool = False) -> Outcome:
+    """Store every row, or none. A column that the sheet lacks leaves that field as it is."""
+    table = _table(content)
+    with transaction.atomic():
+        drafts, numbers, errors = _drafts(table)
+        outcome = Outcome(errors=errors[:MAX_ERRORS], ignored_columns=table.ignored_columns)
+        try:
+            vars(outcome).update(purls.save(drafts.values(), by=by))
+        except purls.Loop as loop:
+            outcome.errors.append(
+                (next((numbers[path] for path in loop.chain if path in numbers), 0), str(loop))
+            )
+        transaction.set_rollback(preview or bool(outcome.errors))
+    return outcome
+
+
+def run_upload(upload_id: UUID | str) -> None:
+    """Safe to run twice, and to kill: the row's lock is the lease, and it is all one transaction."""
+    with transaction.atomic():
+        waiting = Upload.objects.filter(pk=upload_id, state=Upload.State.WAITING)
+        if upload := waiting.select_for_update(skip_locked=True).first():
+            outcome = load(bytes(upload.content), by=upload.agent)
+            state = Upload.State.REFUSED if outcome.errors else Upload.State.DONE
+            waiting.update(state=state, outcome=asdict(outcome), content=b"")
+
+
+def _table(content: bytes) -> reading.Table:
+    missing = _("The spreadsheet needs a row of headings, with Path and Target among them.")
+    try:
+        table = reading.read(content, HEADINGS)
+    except SheetError as error:
+        cause = missing if error.problem == Problem.NO_HEADER else explain(error)
+        raise Refused(_("The spreadsheet cannot be read. %s") % cause) from None
+    if "path" not in table.columns or len(table.columns) < 2:
+        raise Refused(missing)
+    return table
+
+
+def _drafts(table: reading.Table) -> tuple[dict[str, purls.Draft], dict[str, int], list[tuple[int, str]]]:
+    drafts: dict[str, purls.Draft] = {}
+    numbers, errors = {}, []
+    complete = table.columns.keys() == HEADINGS.keys()
+    known = {} if complete else {purl.path: purls.Draft.of(purl) for purl in Purl.objects.iterator(5000)}
+    for row in table.rows:
+        try:
+            draft = _draft(row, table, known)
+            if drafts.setdefault(draft.path, draft) != draft:
+                raise Refused(_("Row %d has the same path, with other values.") % numbers[draft.path])
+            numbers.setdefault(draft.path, row.number)
+        except Refused as refusal:
+            errors.append((row.number, str(refusal)))
+    return drafts, numbers, errors
+
+
+def _draft(row: reading.Row, table: reading.Table, known: dict[str, purls.Draft]) -> purls.Draft:
+    if row.overflows:
+        raise Refused(_("This row has more cells than there are headings. Put its URL in quotation marks."))
+    path = purls.clean_path(row.cells.get("path", ""))
+    status, partial = folded(row.cells.get("status", "302")), folded(row.cells.get("partial", ""))
+    if partial not in _YES + _NO:
+        raise Refused(_("Partial must be yes or no, not “%s”.") % row.cells["partial"][:50])
+    code = status.partition(" ")[0]
+    # OCLC's resolver lists `partial` as a type of its own.
+    is_partial = code in ("partial", "parcial")
+    typed = {
+        "status": 302 if is_partial else int(code) if code.isdecimal() and len(code) == 3 else 0,
+        "partial": is_partial or partial in _YES,
+        **{column: row.cells.get(column, "") for column in ("target", "title")},
+    }
+    if path in known:
+        given = {*table.columns, *(["partial"] if is_partial else [])}
+        typed = {
+            name: value if name in given else getattr(known[path], name) for name, value in typed.items()
+        }
+    return purls.clean(path, **typed)  # type: ignore[arg-type]

@@ -1,0 +1,47 @@
+"""The resolver's own work, on RQ. The tables say what is owed, so emptying Redis loses nothing."""
+
+from datetime import timedelta
+from uuid import UUID
+
+import django_rq
+from django.conf import settings
+from django.utils import timezone
+from redis import RedisError
+from rq import Worker
+
+from purl.checking import rounds
+from purl.exchange import sheets
+from purl.models import Upload
+from purl.signing_in import tallies
+
+KEPT = timedelta(days=7)
+TIME_LIMIT = 3600
+
+
+def start_upload(upload_id: UUID) -> None:
+    """With no Redis, or no worker, it is done here and now."""
+    try:
+        if settings.REDIS_URL and Worker.count(queue=django_rq.get_queue("purl")):
+            django_rq.get_queue("purl").enqueue(
+                sheets.run_upload, str(upload_id), job_timeout=TIME_LIMIT, result_ttl=0, at_front=True
+            )
+            return
+    except RedisError:
+        pass
+    sheets.run_upload(upload_id)
+
+
+def wake() -> None:
+    """An idle worker calls this now and then, so that the resolver needs no scheduler."""
+    queue = django_rq.get_queue("purl")
+    if not queue.count:
+        queue.enqueue(catch_up, job_timeout=TIME_LIMIT, result_ttl=0, failure_ttl=int(KEPT.total_seconds()))
+
+
+def catch_up() -> None:
+    tallies.forget_old()
+    Upload.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
+    for upload_id in Upload.objects.filter(state=Upload.State.WAITING).values_list("pk", flat=True):
+        sheets.run_upload(upload_id)
+    if settings.TOMBO_LINK_CHECKS:
+        rounds.check_due()

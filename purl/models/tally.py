@@ -1,0 +1,12 @@
+from django.db import models
+
+
+class Tally(models.Model):
+    """How often something happened lately. `purl.signing_in.tallies` keeps them."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.PositiveIntegerField()
+    until = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

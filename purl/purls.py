@@ -1,0 +1,124 @@
+"""Creating and changing PURLs. Each change is a line of history."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from django.db import connection, transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from purl import locations, typed
+from purl.answering import redirects
+from purl.answering.redirects import Rule
+from purl.errors import Refused
+from purl.models import Change, Purl
+from purl.models.purl import MAX_PATH
+
+# As many redirects as browsers follow.
+MAX_HOPS = 20
+_PATH = re.compile(r"[A-Za-z0-9_~:@+,=-][A-Za-z0-9._~:@+,=/-]*")
+
+
+class Draft(NamedTuple):
+    path: str
+    status: int
+    target: str
+    partial: bool
+    title: str
+
+    @classmethod
+    def of(cls, purl: Purl) -> "Draft":
+        return cls(*(getattr(purl, field) for field in cls._fields))
+
+
+class Loop(Refused):
+    def __init__(self, chain: list[str]) -> None:
+        shown = " → ".join(f"/purl/{path}" for path in chain[:4])
+        super().__init__(_("This would redirect in a loop: %s → …") % shown)
+        self.chain = chain
+
+
+def clean(path: str, *, target: str = "", status: int = 302, partial: bool = False, title: str = "") -> Draft:
+    if status not in Purl.Status.values:
+        raise Refused(_("The status must be 301, 302, 303, 307, 404 or 410."))
+    if status < 400 and not target.strip():
+        raise Refused(_("A redirect needs a target."))
+    target = locations.clean(target) if target.strip() else ""
+    return Draft(
+        clean_path(path),
+        status,
+        target,
+        partial,
+        typed.clean_text(title, what=_("The title"), limit=1000, required=False),
+    )
+
+
+def clean_path(text: str) -> str:
+    """With or without `/purl/`, or this resolver's whole address, before it."""
+    text = text.strip()
+    if re.match("https?://", text) and (own := locations.own_path(locations.clean(text))):
+        text = own
+    path = text.removeprefix("/purl/").lstrip("/")
+    if not _PATH.fullmatch(path) or "//" in path or {".", ".."} & set(path.split("/")):
+        message = _(
+            "“%s” cannot be a PURL's path. Use letters without accents, digits and - . _ ~ : @ + , = /"
+        )
+        raise Refused(message % (text[:200] if text.isprintable() else ascii(text[:200])))
+    if len(path) > MAX_PATH:
+        raise Refused(_("A PURL's path can have at most %d characters.") % MAX_PATH)
+    return path
+
+
+@transaction.atomic
+def save(drafts: Collection[Draft], *, by: object, new: bool = False) -> dict[str, int]:
+    """Create or change them all, or none. Gives how many were `created`, `changed` and `unchanged`."""
+    with connection.cursor() as cursor:
+        # Two changes that are each harmless could together close a loop.
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('purls'))")
+    before = {purl.path: Draft.of(purl) for purl in Purl.objects.filter(path__in=[d.path for d in drafts])}
+    if new and before:
+        raise Refused(_("There is already a PURL at /purl/%s.") % next(iter(before)))
+    changed = [draft for draft in drafts if draft != before.get(draft.path)]
+    Purl.objects.bulk_create(
+        [Purl(**draft._asdict()) for draft in changed],
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["path"],
+        update_fields=Draft._fields[1:],
+    )
+    _refuse_loops()
+    locations.watch(d.target for d in changed if d.status < 400 and not d.partial)
+    Change.objects.bulk_create(_history(changed, before, str(by)), batch_size=2000)
+    created = len(drafts) - len(before)
+    return {"created": created, "changed": len(changed) - created, "unchanged": len(drafts) - len(changed)}
+
+
+def _history(changed: Iterable[Draft], before: Mapping[str, Draft], agent: str) -> Iterable[Change]:
+    for draft in changed:
+        old = before[draft.path]._asdict() if draft.path in before else None
+        yield Change(subject=f"/purl/{draft.path}", agent=agent, before=old, after=draft._asdict())
+
+
+def _refuse_loops() -> None:
+    """Follow every PURL that leads back to this resolver, since a change may close a loop of others."""
+    inward = Q(target__contains="/purl/") | Q(partial=True)
+    rows = Purl.objects.filter(inward, status__lt=400).values_list(*Rule._fields)
+    rules = [rule for rule in map(Rule._make, rows) if locations.own_path(rule.target) is not None]
+    for rule in rules:
+        _follow(rule.path)
+        if rule.partial:
+            # For the rests that no exact PURL catches.
+            _follow(f"{rule.path}…")
+
+
+def _follow(path: str) -> None:
+    chain = [path]
+    while answer := redirects.answer(chain[-1]):
+        own = locations.own_path(answer.location) if answer.location else None
+        if not own or not own.startswith("/purl/"):
+            return
+        chain.append(unquote(own.removeprefix("/purl/")))
+        if len(chain) > MAX_HOPS or chain[-1] in chain[:-1]:
+            raise Loop(chain)

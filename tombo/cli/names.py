@@ -1,0 +1,94 @@
+"""`tombo names` and `tombo purls`. They need only the resolver's tables, and no Redis."""
+
+import os
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tombo import startup
+from tombo.cli.base import FailedWithResult, agent, reports
+
+_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW = click.Path(path_type=Path)
+
+
+def _counts(counts: dict[str, Any]) -> str:
+    errors = [f"Row {row}: {message}" for row, message in counts.get("errors", ())]
+    return "\n".join(errors or (f"{name}: {value}" for name, value in counts.items() if value != []))
+
+
+@click.group()
+def names() -> None:
+    """Export and import the resolver's whole table."""
+    startup.load("resolver")
+
+
+@names.command("export")
+@click.argument("path", type=_NEW)
+@click.option("--format", "kind", type=click.Choice(["jsonl", "apache"]), default="jsonl", show_default=True)
+@reports(_counts, redis=False)
+def export_names(path: Path, kind: str) -> dict[str, Any]:
+    """Write every name and PURL to a file or, for Apache, to a folder."""
+    from purl.exchange import apache, plain
+
+    with plain.snapshot():
+        if kind == "apache":
+            return {"path": str(path), "entries": apache.export(path)}
+        # An export that breaks off must not replace the last good one.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            with (draft := Path(folder, "names")).open("w", encoding="utf-8") as file:
+                file.writelines(plain.lines())
+            os.replace(draft, path)
+    return {"path": str(path)}
+
+
+@names.command("import")
+@click.argument("path", type=_EXISTING)
+@reports(_counts, redis=False)
+def import_names(path: Path) -> dict[str, int]:
+    """Add the names and PURLs of an export. Those that are already here stay as they are."""
+    from purl.exchange import plain
+
+    with path.open("rb") as file:
+        return plain.load(file, by=agent())
+
+
+@click.group()
+def purls() -> None:
+    """Export and import PURLs as a spreadsheet."""
+    startup.load("resolver")
+
+
+@purls.command("export")
+@click.argument("path", type=_NEW)
+@reports(_counts, redis=False)
+def export_purls(path: Path) -> dict[str, str]:
+    """Write every PURL as XLSX if PATH ends so, and otherwise as CSV."""
+    from formats.spreadsheets import writing
+    from purl.exchange import sheets
+
+    with path.open("wb") as file:
+        if path.suffix.lower() == ".xlsx":
+            writing.write_xlsx(file, sheets.rows())
+        else:
+            file.writelines(chunk.encode() for chunk in ("\ufeff", *writing.csv_chunks(sheets.rows())))
+    return {"path": str(path)}
+
+
+@purls.command("import")
+@click.argument("path", type=_EXISTING)
+@click.option("--preview", is_flag=True, help="Say what would change, and store nothing.")
+@reports(_counts, redis=False)
+def import_purls(path: Path, preview: bool) -> dict[str, Any]:
+    """Create and change PURLs from XLSX or CSV. If any row is wrong, nothing is stored."""
+    from formats.spreadsheets.reading import MAX_BYTES
+    from purl.exchange import sheets
+
+    with path.open("rb") as file:
+        outcome = asdict(sheets.load(file.read(MAX_BYTES + 1), by=agent(), preview=preview))
+    if errors := outcome["errors"]:
+        raise FailedWithResult(f"Row {errors[0][0]}: {errors[0][1]} Nothing was stored.", outcome)
+    return outcome
