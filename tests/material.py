@@ -51,6 +51,15 @@ def clamd():
     raise CannotRun("ClamAV's clamd is not installed (Debian has it in clamav-daemon)")
 
 
+def apache():
+    """The folder under which Debian's Apache is, as `usr/sbin/apache2`."""
+    if Path("/usr/sbin/httxt2dbm").exists() and Path("/usr/lib/apache2/modules").is_dir():
+        return Path("/")
+    if not (TOOLS / "apache").exists():
+        _unpack(["apache2-bin", "apache2-utils", "libapr1", "libaprutil1"], TOOLS / "apache")
+    return TOOLS / "apache"
+
+
 def docker_compose():
     """Always conda-forge's: a machine's own may be version 1, which cannot print JSON."""
     prefix = conda.obtain("docker-compose", TOOLS / "docker-compose").parent
@@ -86,7 +95,7 @@ def main(everything):
     browsers.chromium()
     docker_compose()
     left_out = []
-    for marker, obtain in (("sites", _sites), ("corpus", _corpus), ("clamav", clamd)):
+    for marker, obtain in (("sites", _sites), ("corpus", _corpus), ("clamav", clamd), ("apache", apache)):
         try:
             obtain()
         except CannotRun as error:

@@ -68,7 +68,7 @@ class Site(Served):
             def do_GET(self):
                 site._answer(self)
 
-            do_POST = do_GET
+            do_POST = do_HEAD = do_GET
 
             def log_message(self, *arguments):
                 pass
@@ -106,4 +106,4 @@ def _send(request, page):
         if value is not None:
             request.send_header(name, value)
     request.end_headers()
-    request.wfile.write(body)
+    request.wfile.write(b"" if request.command == "HEAD" else body)

@@ -73,7 +73,9 @@ def test_any_head_is_read_or_refused(start, rest):
 
 @given(
     st.sampled_from(["http://h/a/b?c/d", "https://u:p@H:443/a//", "http://h", "mailto:x", "nonsense"]),
-    st.lists(st.sampled_from(["a", "b.c", ".", "..", "/", "?", "#", ":", "-", " ", "%2e", "http://"])).map("".join),
+    st.lists(st.sampled_from(["a", "b.c", ".", "..", "/", "?", "#", ":", "-", " ", "%2e", "http://"])).map(
+        "".join
+    ),
 )
 def test_the_short_cuts_resolve_a_link_as_the_parser_does(base, reference):
     assert urls.resolve(base, reference) == urls._resolve(base, reference, "utf-8")

@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
-from deposit import paging
 from deposit.errors import Refused
 from deposit.models import Collection, Item, Publication
 from deposit.review import decisions
 from deposit.review.queues import ORDERS
 from deposit.temporary import cleaning, repository
+from purl import paging
 from tests import items
 
 pytestmark = pytest.mark.django_db

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -10,10 +11,10 @@ from contextlib import contextmanager
 import pytest
 
 from tests import material, services
-from tests.instances import Instance, get, status
+from tests.instances import Instance, eventually, get, status
 from tests.tombo.main_job import check_it_is_served, deposit_an_edition
 from tombo.home import Home
-from tombo.launcher import ports
+from tombo.launcher import children, ports
 from tombo.launcher.children import Child
 from tombo.launcher.postgres import Postgres
 from tombo.launcher.redis import Redis
@@ -94,12 +95,19 @@ def test_start_commands_and_health_checks_of_the_layout_run_the_main_job(layout,
         commands = {
             name: [sys.executable, "-m", "tombo", *here(role["command"])] for name, role in roles.items()
         }
-        supervisor.start(*(Child(name, command, servers, tombo.env) for name, command in commands.items()))
+        started = [Child(name, command, servers, tombo.env) for name, command in commands.items()]
+        supervisor.start(*started)
         resolver = f"http://localhost:{port_of['8002']}"
         supervisor.wait_until(
             lambda: [url for url in (tombo.url, resolver) if status(f"{url}/healthz") != 200]
         )
         assert [name for name in roles if not healthy(name)] == []
-        check_it_is_served(tombo, deposit_an_edition(tombo), resolver=resolver)
+        item = deposit_an_edition(tombo)
+        check_it_is_served(tombo, item, resolver=resolver)
         assert get(f"{resolver}/urn:nbn:xx-nothing").status == 404
         assert not (tombo.home / "postgres").exists()
+        children.stop([child for child in started if child.name != "resolver"], patience=20)
+        os.kill(json.loads((servers.path / "run" / "redis.child").read_text())["pid"], signal.SIGKILL)
+        eventually(lambda: status(f"{tombo.url}/healthz") is None and not redis.answers())
+        assert get(f"{resolver}/{item['urn']}").status == 302
+        assert get(f"{resolver}/{item['urn']}?info").status == 200

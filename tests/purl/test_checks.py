@@ -1,0 +1,75 @@
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+from django.utils import timezone
+
+from purl import editing, purls
+from purl.checking import probe, rounds
+from purl.models import Copy, Target
+from purl.rights import Rights
+from tests import items
+from tests.items import Page
+from tests.sites import Site, redirect
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(probe, "PAUSE_SECONDS", 0.03)
+
+
+def check_after(days):
+    for target in Target.objects.all():
+        target.due_at -= timedelta(days=days)
+        target.failing_since = target.failing_since and target.failing_since - timedelta(days=days)
+        target.save()
+    return rounds.check_due()
+
+
+def test_an_original_is_dead_only_after_a_week_of_failures_and_can_come_back(
+    db, remote_client, staff_client, settings
+):
+    settings.TOMBO_READING_ROOM = "Room 2, Campo Grande"
+    with Site({}) as site:
+        item = items.deposited({f"{site.url}/": "Hello"})
+        for days in (1, 3):
+            assert check_after(days) == 1
+            assert remote_client.get(f"/{item.urn}")["Location"] == f"{site.url}/"
+        assert check_after(1) == 0
+        check_after(3)
+        page = remote_client.get(f"/{item.urn}")
+        assert page.status_code == 200
+        assert all(text in page.text for text in ("Revista", "no longer answers", "Room 2, Campo Grande"))
+        assert f"{site.url}/,True,3" in b"".join(staff_client.get("/resolver/targets/?format=csv")).decode()
+        site.pages["/"] = "Back"
+        check_after(30)
+    assert remote_client.get(f"/{item.urn}")["Location"] == f"{site.url}/"
+
+
+def test_a_check_is_polite_and_stays_within_the_guard(db, settings):
+    settings.TOMBO_ALLOW_NETWORKS = ["127.0.0.1/32"]
+    with Site({"*": ""}, host="127.0.0.2") as inner, Site({}) as site:
+        site.pages = {
+            "/robots.txt": "User-agent: *\nDisallow: /private",
+            "/moved": redirect("/here"),
+            "/here": "",
+            "/inward": redirect(inner.url),
+            "/members": Page("", 403),
+            "/lost": redirect("/gone"),
+        }
+        paths = ["moved", "inward", "members", "private", "lost"]
+        purls.save([purls.clean(path, target=f"{site.url}/{path}") for path in paths], by="ana")
+        assert check_after(1) == 5
+    assert [target.url for target in Target.objects.filter(failures=1)] == [f"{site.url}/lost"]
+    assert (inner.requests, "/private" in site.paths, site.paths.count("/robots.txt")) == ([], False, 1)
+    assert min(after.began - before.ended for before, after in pairwise(site.requests)) >= 0.03
+
+
+def test_three_quick_failures_are_not_death_and_an_unused_target_is_forgotten(db):
+    copies = [Copy("other", "http://127.0.0.1:1/", "everyone")]
+    name = editing.create("urn:nbn:pt-a", by="ana", title="A", rights=Rights("open"), copies=copies)
+    for _ in range(5):
+        rounds.record(Target.objects.get(), probe.Result(probe.State.FAILED, "HTTP 503"), timezone.now())
+    assert not Target.objects.get().dead
+    editing.change(name, by="ana", title="A", rights=Rights("open"), copies=[])
+    assert (check_after(30), Target.objects.count()) == (0, 0)

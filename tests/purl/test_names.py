@@ -1,0 +1,147 @@
+from contextlib import suppress
+from datetime import UTC, date, datetime
+
+import pytest
+from django.db import IntegrityError, connection, transaction
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deposit.errors import Refused
+from deposit.naming import minting
+from deposit.naming.rules import Facts, Naming, clean_naming
+from deposit.permanent import ingest, revisions
+from deposit.registry import editing
+from deposit.review import decisions
+from purl import names, purls, urns
+from purl.models import Name, Purl
+from tests import items
+from tests.deposit.stores import assert_valid_ocfl, stored_json
+
+PAGES = {"http://example.org/": "Hello"}
+
+
+@pytest.mark.parametrize(
+    "urn", ["urn:nbn:de:gbv:089-3321752945", "urn:nbn:de:bvb:12-bsb00103137-3", "urn:nbn:de:0074-1000-9"]
+)
+def test_the_check_digit_is_that_of_published_german_names(urn):
+    assert urns.check_digit(urn[:-1]) == urn[-1]
+
+
+@pytest.mark.parametrize(
+    ("other", "same"),
+    [
+        ("URN:NBN:FI:ST-a123%2c456", True),
+        ("urn:nbn:fi:st-a123%2C456?+r?=q#f", True),
+        ("urn:nbn:fi:st-a123%2C456#f", True),
+        ("urn:nbn:fi:st-A123%2C456", False),
+        ("urn:nbn:fi:st-a123,456", False),
+    ],
+)
+def test_equivalence_is_that_of_the_rfcs(other, same):
+    assert (urns.canonical(other) == "urn:nbn:fi:st-a123%2C456") == same
+
+
+@given(st.text() | st.from_regex(r"urn:nbn:p[tT](:a)?-[ -~é]{0,8}", fullmatch=True))
+def test_a_typed_name_is_refused_or_stable(typed):
+    urns.lenient(typed)
+    with suppress(Refused):
+        name = urns.clean(typed)
+        assert urns.clean(name) == urns.canonical(name) == name
+        assert urns.lenient(f"{name.upper()}.") == urns.lenient(name)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["urn:isbn:1", "urn:nbn:pt", "urn:nbn:pt-a b", "urn:nbn:pt-a.", "urn:nbn:pt-a#b", "urn:nbn:pt-%00"],
+)
+def test_what_is_no_name_is_refused(typed):
+    with pytest.raises(Refused):
+        urns.clean(typed)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM purl_name",
+        "UPDATE purl_name SET urn = 'urn:nbn:xx-other'",
+        "UPDATE purl_name SET published_at = NULL",
+        "SET tombo.allow_truncate = off; TRUNCATE purl_name CASCADE",
+        "DELETE FROM purl_purl",
+        "UPDATE purl_purl SET path = 'other'",
+    ],
+)
+def test_the_database_itself_keeps_a_name_for_good(transactional_db, sql):
+    items.candidate(PAGES)
+    purls.save([purls.clean("a", status=410)], by="ana")
+    with pytest.raises(IntegrityError, match="for good"), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(sql)
+    assert Name.objects.count() == Purl.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("template", "name"),
+    [
+        ("{publication}-{sequence}", "urn:nbn:xx-17-3"),
+        ("{publication}-{year}{month}{day}", "urn:nbn:xx-17-20310405"),
+        ("Revista-v{volume}-n{number}", "urn:nbn:xx-revista-vxii.supl-n3.4"),
+    ],
+)
+def test_a_rule_names_an_edition(template, name):
+    facts = Facts(17, 3, date(2031, 4, 5), "XII (supl.)", "3/4")
+    assert Naming(**clean_naming({"template": template})).name(facts) == name
+    checked = Naming(**clean_naming({"template": template, "check_digit": True})).name(facts)
+    assert checked == f"{name}-{urns.check_digit(f'{name}-')}"
+
+
+@pytest.mark.parametrize(
+    "template", ["{colour}", "revista", "a b{year}", "{year}.", "{year.__class__}", "{year}" * 20]
+)
+def test_a_bad_template_is_refused(template):
+    with pytest.raises(Refused):
+        clean_naming({"template": template})
+
+
+def test_two_editions_of_one_day_get_distinct_names(db):
+    publication = items.candidate(PAGES).publication
+    editing.edit(publication, by="ana", naming={"template": "{publication}-{year}{month}{day}"})
+    day = datetime(2024, 5, 6, 12, tzinfo=UTC)
+    given_names = [items.deposited(PAGES, publication=publication, at=day).urn for _ in range(2)]
+    assert given_names == [f"{publication.urn}-20240506", f"{publication.urn}-20240506-2"]
+
+
+def test_a_rule_by_volume_waits_for_the_volume(db):
+    item = items.candidate(PAGES)
+    editing.edit(item.publication, by="ana", naming={"template": "{publication}-v{volume}"})
+    with pytest.raises(Refused, match="hold the volume"):
+        decisions.deposit(item, by="ana")
+    type(item).objects.update(volume="7")
+    decisions.deposit(item, by="ana")
+    ingest.wait_for(item)
+    assert item.urn.endswith("-v7")
+
+
+def test_the_naming_page_previews_without_saving(db, staff_client):
+    publication = items.candidate(PAGES).publication
+    url, typed = (
+        f"/desk/publications/{publication.pk}/naming/",
+        {"preset": "own", "template": "r-{volume}.{number}"},
+    )
+    assert "urn:nbn:xx-r-12.3-2" in staff_client.post(url, {**typed, "preview": ""}).text
+    publication.refresh_from_db()
+    assert publication.naming == {}
+    assert staff_client.post(url, {**typed, "save": ""}).status_code == 302
+    publication.refresh_from_db()
+    assert publication.naming["template"] == "r-{volume}.{number}"
+
+
+def test_a_further_urn_resolves_is_stored_and_is_never_given_again(db, staff_client, client):
+    item = items.deposited(PAGES)
+    staff_client.post(f"/desk/items/{item.pk}/names/", {"urn": " URN:NBN:PT-Rev%c3%a9/1 "})
+    assert client.get("/urn:nbn:pt-Rev%C3%A9/1")["Location"] == client.get(f"/{item.urn}")["Location"]
+    revisions.revise(item.pk)
+    assert stored_json(item, "item.json")["urns"] == [item.urn, "urn:nbn:pt-Rev%C3%A9/1"]
+    assert_valid_ocfl()
+    for taken in ("urn:nbn:pt-rev%C3%A9/1", item.publication.urn):
+        with pytest.raises(Refused, match="taken"):
+            minting.add_urn(item, taken, by="ana")
+    assert names.find("urn:nbn:pt-rev%c3%a9/1.") == item.name
