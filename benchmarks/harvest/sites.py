@@ -36,12 +36,19 @@ def compare(tombo: Instance, scratch: Path, rounds: int) -> None:
     }
     with rig.nginx(scratch, folders()) as origin:
         seeds = [f"{origin}/{name}/" for name in folders()]
-        runs = [{name: [tool(seed) for seed in seeds] for name, tool in tools.items()} for _ in range(rounds)]
-    print(f"{'':24}{'files':>7}{'files/s':>9}{'WARC MB':>9}   seconds: {', '.join(folders())}")
-    for name in tools:
-        seconds = [statistics.median(run[name][site].seconds for run in runs) for site in range(len(seeds))]
-        files, size = sum(r.files for r in runs[0][name]), sum(r.warc_bytes for r in runs[0][name])
-        each = ", ".join(f"{value:.1f}" for value in seconds)
+        runs: dict[str, list[list[Run]]] = {name: [] for name in tools}
+        for number in range(rounds):
+            for name, tool in tools.items():
+                # One round of Scrapy takes as long as two of all the rest.
+                if not (number and name.startswith("Scrapy")):
+                    runs[name].append([tool(seed) for seed in seeds])
+    print(f"{'':24}{'files':>7}{'files/s':>9}{'WARC MB':>9}   seconds (MB): {', '.join(folders())}")
+    for name, (first, *others) in runs.items():
+        seconds = [
+            statistics.median(run.seconds for run in site) for site in zip(first, *others, strict=True)
+        ]
+        files, size = sum(r.files for r in first), sum(r.warc_bytes for r in first)
+        each = ", ".join(f"{t:.1f} ({r.warc_bytes / 1e6:.1f})" for t, r in zip(seconds, first, strict=True))
         print(f"{name:24}{files:7}{files / sum(seconds):9.0f}{size / 1e6:9.1f}   {each}")
 
 

@@ -55,7 +55,7 @@ def ask(port, path, peer=ONSITE, headers=None, method="GET", body=None):
 
 @pytest.fixture(scope="module")
 def alone(django_db_setup, tmp_path_factory):
-    """`tombo resolver` from a copy of the code that lacks the other apps, on a new database, with no Redis."""
+    """`tombo resolver` from a copy of the code without the other apps, on a new database, with no Redis."""
     folder, port = tmp_path_factory.mktemp("resolver"), ports.find(count=2)
     for package in ("tombo", "purl", "formats", "templates"):
         shutil.copytree(material.CHECKOUT / package, folder / package)
