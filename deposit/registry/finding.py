@@ -1,6 +1,5 @@
 """Finding publications by what a librarian types, and those that a new one would repeat."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import unquote
@@ -18,8 +17,6 @@ MAX_WORDS = 20
 # Of a new publication's seeds, so many are compared with the registry.
 MAX_COMPARED = 20
 MAX_DUPLICATES = 10
-_DEFAULT_PAGE = re.compile(r"/(index|default)\.(s?html?|php|aspx?|jsp)$")
-_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|mc_[ce]id)=")
 
 
 def matching(rows: QuerySet[Publication], query: str) -> QuerySet[Publication]:
@@ -58,14 +55,8 @@ def _identified_by(query: str) -> Q:
 
 
 def _seeded_at(addresses: Sequence[str]) -> list[object]:
-    keys, near = set(map(_key, addresses)), Q(pk__in=[])
+    keys, near = set(map(seeds.key, addresses)), Q(pk__in=[])
     for host in {urls.without_www(urls.host(address).rstrip(".")) for address in addresses}:
         near |= Q(seeds__icontains=host)
     rows = Publication.objects.filter(near).values_list("pk", "seeds")
-    return [key for key, its_seeds in rows if keys.intersection(map(_key, its_seeds))]
-
-
-def _key(url: str) -> tuple[str, ...]:
-    path, _, query = urls.surt(url).partition("?")
-    kept = [parameter for parameter in query.split("&") if parameter and not _TRACKING.match(parameter)]
-    return (_DEFAULT_PAGE.sub("", path).rstrip("/"), *kept)
+    return [key for key, its_seeds in rows if keys.intersection(map(seeds.key, its_seeds))]

@@ -18,6 +18,8 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|\?|#|$))", re.IGNORECASE)
 _HOST = re.compile(r"\[[0-9a-f:.]+\]|([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
 # What pasting from mail and word processors leaves around an address.
 _WRAPPING = ' \t\r\n\u00a0\u200b\ufeff<>"“”'
+_DEFAULT_PAGE = re.compile(r"/(index|default)\.(s?html?|php|aspx?|jsp)$")
+_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|mc_[ce]id)=")
 
 
 def normalise_all(typed: Iterable[str]) -> list[str]:
@@ -61,6 +63,13 @@ def normalise(typed: str) -> str:
     if len(url.href) > urls.MAX_LENGTH:
         raise _refusal(text, _("It is longer than %d characters.") % urls.MAX_LENGTH)
     return url.href
+
+
+def key(seed: str) -> str:
+    """The same for all spellings of an address that mean one publication."""
+    path, _mark, query = urls.surt(seed).partition("?")
+    kept = [parameter for parameter in query.split("&") if parameter and not _TRACKING.match(parameter)]
+    return "?".join([_DEFAULT_PAGE.sub("", path).rstrip("/"), *kept])
 
 
 def _refusal(seed: str, cause: str) -> Refused:

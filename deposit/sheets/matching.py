@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
 from deposit.models import Publication
+from deposit.registry.seeds import key as seed_key
 from formats.spreadsheets.cells import folded
 from purl import urns
 
@@ -93,10 +94,6 @@ class Index:
             if found:
                 return found.pop()
         return None
-
-
-def seed_key(seed: str) -> str:
-    return seed.partition("://")[2].removeprefix("www.").rstrip("/")
 
 
 def _filed(text: str) -> str:

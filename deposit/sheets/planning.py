@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from deposit.access import changes
 from deposit.errors import Refused
 from deposit.models import Publication, SheetRow
+from deposit.registry.seeds import key as seed_key
 from deposit.sheets import columns
-from deposit.sheets.matching import Entry, Index, seed_key
+from deposit.sheets.matching import Entry, Index
 from formats.spreadsheets.cells import folded
 from formats.spreadsheets.problems import SheetError
 from formats.spreadsheets.reading import Row, Table

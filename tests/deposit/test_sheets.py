@@ -109,6 +109,7 @@ def test_an_export_has_only_what_the_list_shows(staff_client):
         ("URN", "https://library.example/{0.urn}"),
         ("ISSN", "00280836"),
         ("URL", "mare.example"),
+        ("URL", "mare.example/index.html?utm_source=mail"),
         ("Title,Publisher", "MARE,camara"),
     ],
 )
