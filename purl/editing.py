@@ -49,7 +49,8 @@ def change(name: Name, *, by: object, title: str, rights: Rights, copies: Sequen
         Change.objects.create(subject=name.urn, agent=str(by), before=before, after=after)
 
 
-def clean_copy(kind: str, location: str, audience: str) -> Copy:
+def clean_copy(kind: str, location: str, audience: str, *, managed: bool = False) -> Copy:
+    """The original of a `managed` name is wherever it was harvested, be that one of our own PURLs."""
     if kind not in Copy.Kind.values or audience not in Copy.Audience.values:
         raise Refused(
             _("A copy's kind is ours, original or other, and its audience rights, onsite or everyone.")
@@ -59,6 +60,8 @@ def clean_copy(kind: str, location: str, audience: str) -> Copy:
             raise Refused(_("The library's copy is a path on the replay origin: /item/timestamp/URL."))
         return Copy(kind, location, Copy.Audience.RIGHTS.value if audience == "everyone" else audience)
     url = locations.clean(location)
+    if managed and kind == Copy.Kind.ORIGINAL:
+        return Copy(kind, url, audience)
     if unquote(locations.own_path(url) or "").lower().startswith(("/urn:", "/purl/", "/uri-res/")):
         raise Refused(_("A copy cannot be at an address of this resolver, because that could make a loop."))
     return Copy(kind, url, audience)
@@ -86,7 +89,7 @@ def _apply(name: Name, title: str, rights: Rights, copies: Sequence[Copy]) -> No
         rights.embargo_until,
         rights.after_embargo,
     )
-    names.set_copies(name, [clean_copy(*copy[:3]) for copy in copies])
+    names.set_copies(name, [clean_copy(*copy[:3], managed=name.managed) for copy in copies])
     name.save()
 
 

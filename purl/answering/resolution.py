@@ -81,7 +81,8 @@ def _http_date(text: str) -> datetime | None:
 
 def _end_of(text: str) -> datetime:
     """The last moment of a year, a month or a day in the library's time zone, or of 14 digits in UTC."""
-    digits = text.replace("-", "")
+    # Without the zeros, 2031-1-2 would be read as December.
+    digits = "".join(part.zfill(2) for part in text.split("-"))
     forms = {4: ("%Y", 366), 6: ("%Y%m", 31), 8: ("%Y%m%d", 1), 14: ("%Y%m%d%H%M%S", 0)}
     try:
         form, days = forms[len(digits)]

@@ -110,8 +110,9 @@ def _name(record: dict[str, Any]) -> dict[str, Any]:
         record["access"], until and date.fromisoformat(until), record.get("after_embargo", "onsite")
     )
     rights, urn = editing.clean_rights(rights), urns.clean(record["urn"])
+    managed = bool(record.get("managed"))
     copies = [
-        editing.clean_copy(copy["kind"], copy["location"], copy["audience"])._replace(
+        editing.clean_copy(copy["kind"], copy["location"], copy["audience"], managed=managed)._replace(
             dead=bool(copy.get("dead"))
         )
         for copy in record["copies"]
@@ -125,7 +126,7 @@ def _name(record: dict[str, Any]) -> dict[str, Any]:
     ]
     row = (urn, urns.lenient(urn), str(record["title"]), json.dumps(description), *times)
     row += (rights.access, rights.embargo_until, rights.after_embargo)
-    row += (json.dumps([copy._asdict() for copy in copies]), bool(record.get("managed")))
+    row += (json.dumps([copy._asdict() for copy in copies]), managed)
     links = [record.get(field) and urns.clean(record[field]) for field in ("same_as", "series")]
     return {"row": row, "copies": copies, "links": links}
 

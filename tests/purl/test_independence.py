@@ -253,6 +253,15 @@ def test_a_damaged_file_is_refused_and_stores_nothing(db, damage, cause):
     assert (Name.objects.count(), connection.needs_rollback) == (1, False)
 
 
+def test_an_export_imports_again_though_an_edition_was_harvested_at_one_of_our_purls(db, settings):
+    seed = f"{settings.TOMBO_URL}/purl/journal"
+    names.publish(
+        names.reserve("urn:nbn:pt-a"), title="A", rights=Rights("open"), copies=[("original", seed)]
+    )
+    plain.load([line.replace("pt-a", "pt-b").encode() for line in exported()], by="ana")
+    assert [copy.location for copy in names.find("urn:nbn:pt-b").copies] == [seed]
+
+
 def test_a_real_rq_worker_imports_and_checks_targets(tmp_path):
     with Instance(tmp_path / "home", env={"TOMBO_NO_LINK_CHECKS": "0"}) as tombo, Site({}) as site:
         admin = Visitor(tombo.port)
