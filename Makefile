@@ -1,12 +1,14 @@
 # make up [ARGS="--demo --port 9000"]   run Tombo
 # make test [ARGS="tests/purl -x"]      run the tests
 # make lint                             check style, types and imports
+# make translations                     collect and compile the messages (needs gettext)
 PYTHON ?= python3
 BIN := .venv/bin
+CATALOGUE := tombo/locale/pt/LC_MESSAGES/django
 # Each command and each worker would otherwise compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up test lint
+.PHONY: up test lint translations
 
 up: .venv/.product
 	@exec $(BIN)/tombo up $(ARGS)
@@ -21,6 +23,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+translations: .venv/.dev
+	$(BIN)/python manage.py makemessages --locale pt --no-location --no-wrap --no-obsolete \
+		--extension py,html,txt,xml --ignore tests --ignore benchmarks --ignore tombo/demo/site
+	msgfmt --check-format --statistics --output-file $(CATALOGUE).mo $(CATALOGUE).po
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tombo needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12 up")'

@@ -52,7 +52,7 @@ class Citation:
         publication = self.publication
         volume = self.volume and _("vol. %s") % self.volume
         number = self.number and _("no. %s") % self.number
-        day = date_format(self.issued_on, "j F Y") if self.issued_on else ""
+        day = date_format(self.issued_on, "DATE_FORMAT") if self.issued_on else ""
         parts = [
             publication.creator,
             self.edition_title,

@@ -19,6 +19,7 @@ from typing import IO
 from django.utils.translation import gettext as _
 
 from deposit.delivery import addresses
+from deposit.delivery.causes import worded
 from deposit.delivery.edition import Edition, Level
 from deposit.models import Element
 from formats import http, media, timestamps, urls, warc
@@ -64,7 +65,7 @@ class _Reader:
         for found in foreign.records(path, self.edition.scratch, partial(allowance.spend, name=name)):
             place = _("%(name)s at offset %(offset)d") % {"name": quoted(name), "offset": found.offset}
             if isinstance(found, Damage):
-                self._damaged(place, found.problem)
+                self._damaged(place, worded(found.problem))
             elif (url := _url(found.field("WARC-Target-URI"))) and found.field("WARC-Type") == "revisit":
                 allowance.admit(len(self.revisits) + 1, name)
                 head = http.parse_head(raw) if (raw := _take_head(found)) else None

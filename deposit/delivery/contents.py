@@ -7,6 +7,7 @@ from deposit.delivery.addresses import INDEXES
 from formats.packages import bags, members, wacz, zips
 from formats.packages.members import Allowance, Members
 from formats.packages.paths import BadPackage, quoted
+from formats.phrases import phrase as _
 from formats.warc import foreign
 
 
@@ -44,7 +45,7 @@ def unpack(received: Members, scratch: Path, allowance: Allowance) -> Contents:
     else:
         contents.files = members.without_litter(files)
     if not contents.files:
-        raise BadPackage("it holds no files")
+        raise BadPackage(_("it holds no files"))
     # So is a web archive beside a site's index.
     if not contents.index:
         _open_archives(contents, scratch, allowance)
@@ -61,7 +62,7 @@ def _open_archives(contents: Contents, scratch: Path, allowance: Allowance) -> N
         elif foreign.is_warc(path):
             contents.warcs[name] = path
         elif name.lower().endswith((".warc", ".warc.gz")):
-            raise BadPackage(f"{quoted(name)} does not begin as a WARC does")
+            raise BadPackage(_("%(name)s does not begin as a WARC does", name=quoted(name)))
         else:
             continue
         del contents.files[name]

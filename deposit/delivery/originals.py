@@ -9,6 +9,7 @@ from deposit.delivery import incoming
 from deposit.models import ReceivedFile
 from formats.durable import make_folders, sync_folder
 from formats.packages.paths import MAX_LENGTH, BadPackage, quoted
+from formats.phrases import phrase as _
 
 # What some file system forbids or drops, and the mark of an escape.
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f%<>:"|?*\\]|[. ]\Z')
@@ -32,6 +33,8 @@ def keep(files: Sequence[ReceivedFile], item_folder: Path) -> None:
             make_folders(target.parent)
             target.hardlink_to(incoming.path(file))
         except (FileExistsError, NotADirectoryError):
-            raise BadPackage(f"the name {quoted(file.name)} clashes with that of another file") from None
+            raise BadPackage(
+                _("the name %(name)s clashes with that of another file", name=quoted(file.name))
+            ) from None
     for folder in {target.parent for target in targets}:
         sync_folder(folder)

@@ -13,10 +13,12 @@ from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from deposit.delivery import addresses, archives, contents, files, incoming, limits, originals, receiving
+from deposit.delivery.causes import worded
 from deposit.delivery.contents import Contents
 from deposit.delivery.edition import Edition, Infected, Level
 from deposit.errors import Refused
@@ -58,7 +60,7 @@ def process(delivery_id: UUID | str) -> None:
         except (BadPackage, Refused) as error:
             with transaction.atomic():
                 lease.finish()
-                _refuse(delivery, str(error))
+                _refuse(delivery, worded(error))
         incoming.remove(delivery.pk)
 
 
@@ -100,7 +102,8 @@ def _attempt(delivery: Delivery, lease: Lease) -> None:
     received = list(delivery.files.all())
     size = sum(file.size for file in received)
     if len(received) > limits.MAX_FILES or size > limits.MAX_BYTES:
-        raise BadPackage(f"it passes the limit of {limits.MAX_FILES:,} files or {limits.MAX_BYTES:,} bytes")
+        most = {"files": intcomma(limits.MAX_FILES), "bytes": intcomma(limits.MAX_BYTES)}
+        raise BadPackage(_("it passes the limit of %(files)s files or %(bytes)s bytes") % most)
     delivery.digest = _digest(received)
     with transaction.atomic():
         lease.check(progress=False)
@@ -147,7 +150,7 @@ def _fill(edition: Edition, delivery: Delivery, received: Sequence[ReceivedFile]
     sent = members.gather((file.name, incoming.path(file)) for file in received)
     held = contents.unpack(sent, edition.scratch, edition.allowance)
     for oddity in held.bag_oddities:
-        edition.note("bag-warning", Level.NOTE, _("The bag is valid, but %s.") % oddity)
+        edition.note("bag-warning", Level.NOTE, _("The bag is valid, but %s.") % worded(oddity))
     for name, path in sorted(held.files.items()):
         edition.add_file(name, path, moment)
     archives.read(edition, held.warcs, moment)
@@ -157,7 +160,7 @@ def _fill(edition: Edition, delivery: Delivery, received: Sequence[ReceivedFile]
             edition.scan(name, path)
     if not edition.elements:
         causes = " ".join(finding.message for finding in edition.findings[:3])
-        raise BadPackage(f"it holds no whole capture of a web address. {causes}".strip())
+        raise BadPackage((_("it holds no whole capture of a web address. %s") % causes).strip())
     return _entry(edition.elements, held)
 
 

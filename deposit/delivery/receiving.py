@@ -20,6 +20,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from deposit.delivery import incoming, limits
+from deposit.delivery.causes import worded
 from deposit.delivery.incoming import Busy
 from deposit.errors import Refused
 from deposit.jobs import queue
@@ -297,7 +298,7 @@ def _name(name: str) -> str:
     try:
         return paths.relative(name)
     except paths.BadPackage as error:
-        raise Refused(_("This file was refused: %s.") % error) from None
+        raise Refused(_("This file was refused: %s.") % worded(error)) from None
 
 
 def _checksum(text: str) -> str:

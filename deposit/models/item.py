@@ -98,9 +98,9 @@ class Item(RightsFields):
     def dateline(self) -> str:
         """Its designation and its date, for staff."""
         if self.issued_on:
-            when = date_format(self.issued_on, "j F Y")
+            when = date_format(self.issued_on, "DATE_FORMAT")
         else:
-            when = date_format(timezone.localtime(self.issued_at), "j F Y, H:i")
+            when = date_format(timezone.localtime(self.issued_at), "DATETIME_FORMAT")
         return " · ".join(filter(None, [self.designation, when]))
 
     @property

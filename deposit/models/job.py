@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Job(models.Model):
@@ -8,9 +9,9 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         RECORD = "record", _("Storing a publication's record")
-        HARVEST = "harvest", _("Harvest")
+        HARVEST = "harvest", pgettext_lazy("a kind of work", "Harvest")
         DELIVERY = "delivery", _("Checking a delivery")
-        DEPOSIT = "deposit", _("Deposit")
+        DEPOSIT = "deposit", pgettext_lazy("a kind of work", "Deposit")
         REVISE = "revise", _("Storing an item’s changed record")
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from deposit.access import changes
 from deposit.errors import Refused
@@ -89,8 +90,9 @@ def _of_fields(librarians: list[User], profiles: list[Profile]) -> Iterator[Acti
     for profile in profiles:
         yield setting(_("Profile"), "profile", profile.pk, _("Follow “%s”") % profile, profile)
     yield setting(_("Profile"), "profile", "none", _("Follow no profile"), None)
-    yield setting(_("Deposit"), "auto_deposit", "on", _("Deposit automatically when all checks pass"), True)
-    yield setting(_("Deposit"), "auto_deposit", "off", _("Review every edition"), False)
+    deposit = pgettext("a kind of work", "Deposit")
+    yield setting(deposit, "auto_deposit", "on", _("Deposit automatically when all checks pass"), True)
+    yield setting(deposit, "auto_deposit", "off", _("Review every edition"), False)
 
 
 def _regroup(change: Callable[..., int], collection: Collection, order: Order) -> int:

@@ -26,13 +26,19 @@ def addresses(publication: Publication) -> list[str]:
 
 
 def draft(publication: Publication, gap: Gap) -> str:
+    """In the publisher's language, which need not be the librarian's."""
+    with mail.language_of(next(iter(addresses(publication)), "")):
+        return _letter(publication, gap)
+
+
+def _letter(publication: Publication, gap: Gap) -> str:
     names = {
         "title": publication.title,
         "urn": publication.urn,
         "library": settings.TOMBO_LIBRARY_NAME or _("The library"),
         "count": len(gap.days),
-        "first": date_format(gap.first, "j F Y"),
-        "last": date_format(gap.last, "j F Y"),
+        "first": date_format(gap.first, "DATE_FORMAT"),
+        "last": date_format(gap.last, "DATE_FORMAT"),
     }
     if len(gap.days) == 1:
         missing = _("We do not have the edition that was due on %(first)s.")
@@ -46,9 +52,12 @@ def draft(publication: Publication, gap: Gap) -> str:
 def claim(publication: Publication, gap: Gap, *, by: Agent, to: list[str], message: str = "") -> None:
     if not (to := [address for address in map(fields.clean_email, to) if address]):
         raise Refused(_("Give the publisher's e-mail address. Nothing was sent."))
-    body = fields.clean_prose(message, what=_("The message")) or draft(publication, gap)
+    body = fields.clean_prose(message, what=_("The message"))
+    with mail.language_of(to[0]):
+        subject = _("Missing from our collection: %s") % publication.title[:150]
+        body = body or _letter(publication, gap)
     with transaction.atomic():
-        mail.send(to, _("Missing from our collection: %s") % publication.title[:150], body)
+        mail.send(to, subject, body)
         detail = f"{gap.first}/{gap.last} → {', '.join(to)}"
         history.record({publication.pk: detail}, by=by, kind=Event.Kind.CLAIMED)
 

@@ -43,10 +43,11 @@ def reject(publication: Publication, *, by: Agent, reason: str) -> None:
     """Those who delivered it are told why."""
     reason = _clean_reason(reason, required=True)
     _move(publication, (Status.NOMINATED,), Status.REJECTED, Event.Kind.REJECTED, by, reason)
-    if addresses := depositors_addresses(publication):
-        names = {"title": publication.title, "reason": reason}
-        body = _("The library has decided not to collect “%(title)s”. The reason given is:\n\n%(reason)s")
-        mail.send(addresses, _("“%(title)s” will not be collected") % names, body % names)
+    names = {"title": publication.title, "reason": reason}
+    for address in {each.lower(): each for each in depositors_addresses(publication)}.values():
+        with mail.language_of(address):
+            body = _("The library has decided not to collect “%(title)s”. The reason given is:\n\n%(reason)s")
+            mail.send([address], _("“%(title)s” will not be collected") % names, body % names)
 
 
 @transaction.atomic

@@ -77,10 +77,10 @@ class Schedule:
 
     def describe(self) -> str:
         names = {
-            "start": date_format(self.start, "j F Y"),
+            "start": date_format(self.start, "DATE_FORMAT"),
             "weekday": date_format(self.start, "l"),
             "day": self.start.day,
-            "date": date_format(self.start, "j F"),
+            "date": date_format(self.start, "MONTH_DAY_FORMAT"),
             "months": ", ".join(
                 date_format(date(2000, month, 1), "F")
                 for month in range((self.start.month - 1) % 3 + 1, 13, 3)
@@ -99,7 +99,7 @@ class Schedule:
         }
         text = texts[self.period] % names
         if self.end:
-            return _("%(when)s, until %(end)s") % {"when": text, "end": date_format(self.end, "j F Y")}
+            return _("%(when)s, until %(end)s") % {"when": text, "end": date_format(self.end, "DATE_FORMAT")}
         return text
 
     def _from_about(self, moment: datetime) -> Iterator[datetime]:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from formats.packages import members, paths
 from formats.packages.members import Members
 from formats.packages.paths import BadPackage, quoted
+from formats.phrases import phrase as _
 
 _MAX_TAG_FILE = 128 << 20
 _ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
@@ -34,7 +35,9 @@ def check(files: Members) -> list[str]:
     try:
         return _Bag(files).check()
     except BadPackage as error:
-        raise BadPackage(f"it is not a complete and valid bag, because {error}") from None
+        raise BadPackage(
+            _("it is not a complete and valid bag, because %(cause)s", cause=error.args[0])
+        ) from None
 
 
 class _Bag:
@@ -42,26 +45,36 @@ class _Bag:
         self.files, self.oddities = files, list[str]()
         self.by_lower_case = {name.lower(): name for name in files}
         if "bagit.txt" not in files:
-            raise BadPackage("“bagit.txt” is missing")
+            raise BadPackage(_("“bagit.txt” is missing"))
         if not (declared := _DECLARATION.fullmatch(self._text("bagit.txt", "utf-8"))):
             raise BadPackage(
-                "“bagit.txt” must hold just the lines “BagIt-Version: 1.0” (or an earlier version) and "
-                "“Tag-File-Character-Encoding: …”, with no byte-order mark"
+                _(
+                    "“bagit.txt” must hold just the lines “BagIt-Version: 1.0” (or an earlier version) and "
+                    "“Tag-File-Character-Encoding: …”, with no byte-order mark"
+                )
             )
         self.is_draft, self.encoding = int(declared[1]) == 0, declared[2]
 
     def check(self) -> list[str]:
         manifests = [match for name in sorted(self.files) if (match := _MANIFEST.fullmatch(name))]
         if all(match[1] for match in manifests):
-            raise BadPackage("it has no manifest, such as “manifest-sha256.txt”")
+            raise BadPackage(_("it has no manifest, such as “manifest-sha256.txt”"))
         payload = {name for name in members.without_litter(self.files) if name.startswith("data/")}
         for match in manifests:
-            listed = self._listed(match[0])
+            listed, manifest = self._listed(match[0]), quoted(match[0])
             if not match[1] and (unlisted := payload - listed.keys()):
-                raise BadPackage(f"{quoted(min(unlisted))} is not listed in {quoted(match[0])}")
+                raise BadPackage(
+                    _("%(name)s is not listed in %(manifest)s", name=quoted(min(unlisted)), manifest=manifest)
+                )
             for name, expected in listed.items():
                 if digest(self.files[name], match[2]) != expected:
-                    raise BadPackage(f"{quoted(name)} does not have its checksum in {quoted(match[0])}")
+                    raise BadPackage(
+                        _(
+                            "%(name)s does not have its checksum in %(manifest)s",
+                            name=quoted(name),
+                            manifest=manifest,
+                        )
+                    )
         self._check_oxum(payload)
         return list(dict.fromkeys(self.oddities))
 
@@ -70,11 +83,19 @@ class _Bag:
         lines = re.split("[\r\n]+", self._text(manifest, self.encoding).removeprefix("\ufeff"))
         for line in filter(str.strip, lines):
             if not (match := _LINE.fullmatch(line)):
-                raise BadPackage(f"{quoted(line)} in {quoted(manifest)} is not a checksum and a name")
+                raise BadPackage(
+                    _(
+                        "%(line)s in %(manifest)s is not a checksum and a name",
+                        line=quoted(line),
+                        manifest=quoted(manifest),
+                    )
+                )
             if not (name := self._find(match[2], manifest)):
                 continue
             if name in listed:
-                twice = f"{quoted(name)} is listed twice in {quoted(manifest)}"
+                twice = _(
+                    "%(name)s is listed twice in %(manifest)s", name=quoted(name), manifest=quoted(manifest)
+                )
                 if not self.is_draft or listed[name] != match[1].lower():
                     raise BadPackage(twice)
                 self.oddities.append(twice)
@@ -90,14 +111,17 @@ class _Bag:
         for spelling in [*spellings, *map(str.rstrip, spellings)]:
             if spelling in self.files:
                 return spelling
-        listed = f"{quoted(name)} is listed in {quoted(manifest)}"
+        listed = _("%(name)s is listed in %(manifest)s", name=quoted(name), manifest=quoted(manifest))
         if other := self.by_lower_case.get(name.lower()):
-            self.oddities.append(f"{listed}, but is named {quoted(other)}")
+            self.oddities.append(_("%(listed)s, but is named %(other)s", listed=listed, other=quoted(other)))
         elif members.is_litter(name):
-            self.oddities.append(f"the system file {listed}, but is missing")
+            self.oddities.append(_("the system file %(listed)s, but is missing", listed=listed))
+        elif "fetch.txt" in self.files:
+            raise BadPackage(
+                _("%(listed)s but is missing (nothing is fetched from “fetch.txt”)", listed=listed)
+            )
         else:
-            hint = " (nothing is fetched from “fetch.txt”)" if "fetch.txt" in self.files else ""
-            raise BadPackage(f"{listed} but is missing{hint}")
+            raise BadPackage(_("%(listed)s but is missing", listed=listed))
         return other
 
     def _check_oxum(self, payload: set[str]) -> None:
@@ -107,15 +131,22 @@ class _Bag:
         oxum = _OXUM.search(self._text("bag-info.txt", self.encoding))
         actual = (sum(self.files[name].stat().st_size for name in payload), len(payload))
         if oxum and (int(oxum[1]), int(oxum[2])) != actual:
-            self.oddities.append(f"its Payload-Oxum is {oxum[1]}.{oxum[2]}, not {actual[0]}.{actual[1]}")
+            stated, counted = f"{oxum[1]}.{oxum[2]}", f"{actual[0]}.{actual[1]}"
+            self.oddities.append(
+                _("its Payload-Oxum is %(stated)s, not %(counted)s", stated=stated, counted=counted)
+            )
 
     def _text(self, name: str, encoding: str) -> str:
         if self.files[name].stat().st_size > _MAX_TAG_FILE:
-            raise BadPackage(f"{quoted(name)} passes the limit of {_MAX_TAG_FILE >> 20} MiB")
+            raise BadPackage(
+                _("%(name)s passes the limit of %(limit)s MiB", name=quoted(name), limit=_MAX_TAG_FILE >> 20)
+            )
         try:
             return self.files[name].read_bytes().decode(encoding)
         except (LookupError, UnicodeError):
-            raise BadPackage(f"{quoted(name)} cannot be read as {encoding}") from None
+            raise BadPackage(
+                _("%(name)s cannot be read as %(encoding)s", name=quoted(name), encoding=encoding)
+            ) from None
 
 
 def digest(path: Path, algorithm: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from formats.packages.paths import BadPackage, quoted
+from formats.phrases import phrase as _
 
 # By name, with `/` between folders and accents composed.
 Members = dict[str, Path]
@@ -25,11 +26,19 @@ class Allowance:
     def spend(self, size: int, name: str) -> None:
         self.spent += size
         if self.spent > self.max_bytes:
-            raise BadPackage(f"{quoted(name)} unpacks to more than the limit of {self.max_bytes:,} bytes")
+            raise BadPackage(
+                _(
+                    "%(name)s unpacks to more than the limit of %(limit)s bytes",
+                    name=quoted(name),
+                    limit=self.max_bytes,
+                )
+            )
 
     def admit(self, count: int, name: str) -> None:
         if count > self.max_files:
-            raise BadPackage(f"{quoted(name)} passes the limit of {self.max_files:,} files")
+            raise BadPackage(
+                _("%(name)s passes the limit of %(limit)s files", name=quoted(name), limit=self.max_files)
+            )
 
 
 def gather(files: Iterable[tuple[str, Path]]) -> Members:
@@ -37,7 +46,7 @@ def gather(files: Iterable[tuple[str, Path]]) -> Members:
     for name, path in files:
         first = members.setdefault(composed(name), path)
         if first != path and not is_litter(name) and not filecmp.cmp(first, path, shallow=False):
-            raise BadPackage(f"two different files are named {quoted(composed(name))}")
+            raise BadPackage(_("two different files are named %(name)s", name=quoted(composed(name))))
     return members
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from formats.phrases import phrase as _
+
 MAX_LENGTH = 2000
 
 _OUTSIDE = re.compile(r"/|[A-Za-z]:/")
@@ -17,11 +19,13 @@ def relative(name: str) -> str:
     path = name.replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if _OUTSIDE.match(path) or ".." in parts:
-        raise BadPackage(f"the path {quoted(name)} leaves the archive")
+        raise BadPackage(_("the path %(name)s leaves the archive", name=quoted(name)))
     if not parts or _UNWRITABLE.search(path):
-        raise BadPackage(f"{quoted(name)} is not a file name")
+        raise BadPackage(_("%(name)s is not a file name", name=quoted(name)))
     if len(path.encode()) > MAX_LENGTH:
-        raise BadPackage(f"the name {quoted(name)} is longer than {MAX_LENGTH:,} bytes")
+        raise BadPackage(
+            _("the name %(name)s is longer than %(limit)s bytes", name=quoted(name), limit=MAX_LENGTH)
+        )
     return "/".join(parts)
 
 

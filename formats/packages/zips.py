@@ -16,6 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from formats.packages import members, paths
 from formats.packages.members import Allowance, Members
 from formats.packages.paths import BadPackage, quoted
+from formats.phrases import phrase as _
 
 _MAX_DIRECTORY = 128 << 20
 _ENCRYPTED, _UTF8 = 0x1, 0x800
@@ -41,7 +42,7 @@ def unpack(name: str, path: Path, into: Path, allowance: Allowance) -> Members:
         files = [(_checked(each, entry), entry) for each, entry in entries if not each.endswith(("/", "\\"))]
         allowance.admit(len(files), name)
         # `zipfile` never reads past the size that an entry declares.
-        allowance.spend(sum(entry.file_size for _, entry in files), name)
+        allowance.spend(sum(entry.file_size for _each, entry in files), name)
         return members.gather((each, _extract(archive, each, entry, into)) for each, entry in files)
 
 
@@ -50,13 +51,14 @@ class _Capped(io.FileIO):
 
     def read(self, size: int | None = -1, /) -> bytes:
         if (size or 0) > _MAX_DIRECTORY:
-            raise BadZipFile(f"its directory passes the limit of {_MAX_DIRECTORY >> 20} MiB")
+            raise BadZipFile(_("its directory passes the limit of %(limit)s MiB", limit=_MAX_DIRECTORY >> 20))
         return super().read(size)
 
 
 @contextmanager
 def _opened(name: str, path: Path) -> Iterator[ZipFile]:
-    with _Capped(path) as file, _blaming(f"{quoted(name)} is not a sound ZIP"), ZipFile(file) as archive:
+    fault = _("%(name)s is not a sound ZIP", name=quoted(name))
+    with _Capped(path) as file, _blaming(fault), ZipFile(file) as archive:
         yield archive
 
 
@@ -67,22 +69,30 @@ def _blaming(fault: str) -> Iterator[None]:
     except BadPackage:
         raise
     except (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
-        raise BadPackage(f"{fault} ({str(error) or 'it is cut short'})") from error
+        # `str` would drop a phrase's template.
+        cause = error.args[0] if isinstance(error, BadZipFile) else str(error) or _("it is cut short")
+        raise BadPackage(_("%(fault)s (%(cause)s)", fault=fault, cause=cause)) from error
     except OSError as error:
         if error.errno != EINVAL:
             raise
-        raise BadPackage(f"{fault} (it points outside itself)") from error
+        raise BadPackage(_("%(fault)s (it points outside itself)", fault=fault)) from error
 
 
 def _checked(name: str, entry: ZipInfo) -> str:
     name = paths.relative(name)
     if stat.S_ISLNK(entry.external_attr >> 16):
-        raise BadPackage(f"{quoted(name)} is a link, not a file")
+        raise BadPackage(_("%(name)s is a link, not a file", name=quoted(name)))
     if entry.flag_bits & _ENCRYPTED:
-        raise BadPackage(f"{quoted(name)} is encrypted; make the ZIP without a password")
+        raise BadPackage(_("%(name)s is encrypted; make the ZIP without a password", name=quoted(name)))
     # `zipfile` unpacks bzip2 and LZMA with no bound on memory.
     if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise BadPackage(f"{quoted(name)} is packed with method {entry.compress_type}; use plain Deflate")
+        raise BadPackage(
+            _(
+                "%(name)s is packed with method %(method)s; use plain Deflate",
+                name=quoted(name),
+                method=entry.compress_type,
+            )
+        )
     return name
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from formats.phrases import phrase as _
 from formats.warc.unpacked import CHUNK, Damage, Unpacked
 
 # A transfer in text mode doubles each CR.
@@ -59,7 +60,7 @@ def records(path: Path, scratch: Path, spend: Callable[[int], None]) -> Iterator
 
 def matches(declared: str, body: IO[bytes]) -> bool:
     """Whether the rest of `body` has that digest, in any usual spelling. Unknown algorithms pass."""
-    algorithm, _, value = declared.partition(":")
+    algorithm, _colon, value = declared.partition(":")
     if (algorithm := algorithm.lower().replace("-", "")) not in ("md5", "sha1", "sha256", "sha512"):
         return True
     digest = hashlib.new(algorithm)
@@ -82,7 +83,7 @@ def _skip_to_record(source: Unpacked) -> Iterator[Damage]:
         if found:
             break
     if stray:
-        yield Damage(offset, "there are bytes that belong to no record")
+        yield Damage(offset, _("there are bytes that belong to no record"))
 
 
 def _record(source: Unpacked, block: IO[bytes]) -> Iterator[Record | Damage]:
@@ -91,7 +92,7 @@ def _record(source: Unpacked, block: IO[bytes]) -> Iterator[Record | Damage]:
     fields = _fields(source.read(blank.end() if blank else _MAX_HEADER))
     length = fields.get("content-length", "")
     if not (blank and length.isascii() and length.isdigit() and len(length) < 20):
-        yield Damage(offset, "a record has no whole header with a length, and was left out")
+        yield Damage(offset, _("a record has no whole header with a length, and was left out"))
         return
     left = int(length)
     while left > _SLACK and (chunk := source.read(min(left - _SLACK, CHUNK))):
@@ -100,15 +101,17 @@ def _record(source: Unpacked, block: IO[bytes]) -> Iterator[Record | Damage]:
     if not (ending := _ending(window, left, at_end=len(window) < left + _SLACK)):
         source.read(len(window))
         cause = source.resume()
-        yield Damage(offset, f"{cause.problem if cause else 'the file is cut short'}, and a record was lost")
+        problem = cause.problem if cause else _("the file is cut short")
+        yield Damage(offset, _("%(problem)s, and a record was lost", problem=problem))
         return
     end, following = ending
     block.write(source.read(following)[:end])
     block.seek(0)
     if end != left:
-        yield Damage(offset, f"a record's Content-Length is off by {left - end:+}; the record was kept")
+        by = f"{left - end:+}"
+        yield Damage(offset, _("a record's Content-Length is off by %(by)s; the record was kept", by=by))
     elif window[end:following] != _END:
-        yield Damage(offset, "a record is not followed by two line ends; it was kept")
+        yield Damage(offset, _("a record is not followed by two line ends; it was kept"))
     yield Record(offset, fields, block)
 
 
@@ -136,8 +139,8 @@ def _fields(header: bytes) -> dict[str, str]:
     fields: dict[str, str] = {}
     for line in re.sub(rb"\r?\n[ \t]+", b" ", header.replace(b"\0", b"")).splitlines()[1:]:
         try:
-            name, _, value = line.decode().partition(":")
+            name, _colon, value = line.decode().partition(":")
         except UnicodeDecodeError:
-            name, _, value = line.decode("latin-1").partition(":")
+            name, _colon, value = line.decode("latin-1").partition(":")
         fields.setdefault(name.strip().lower(), value.strip())
     return fields

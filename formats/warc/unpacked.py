@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from formats.phrases import phrase as _
+
 CHUNK = 1 << 16
 _GZIP = b"\x1f\x8b\x08"
 
@@ -74,13 +76,13 @@ def _inflated(file: BinaryIO) -> Iterator[Piece | Damage]:
             end = yield from _member(file, start)
         except (zlib.error, EOFError) as error:
             cut = isinstance(error, EOFError)
-            yield Damage(start, "the file is cut short" if cut else "a gzip member is corrupt")
+            yield Damage(start, _("the file is cut short") if cut else _("a gzip member is corrupt"))
             start = _next_member(file, start + 1)
             continue
         file.seek(end)
         following = file.read(len(_GZIP))
         if following.strip(b"\0\r\n") and following != _GZIP:
-            yield Damage(end, "there are bytes that are not gzip")
+            yield Damage(end, _("there are bytes that are not gzip"))
         start = end if following == _GZIP else _next_member(file, end)
 
 

@@ -120,5 +120,6 @@ LANGUAGES = [("en", "English"), ("pt", "Português")]
 LANGUAGE_CODE = environment.language("TOMBO_LANGUAGE", LANGUAGES)
 LANGUAGE_COOKIE_NAME = f"{_COOKIE}-language"
 LOCALE_PATHS = [PACKAGE / "locale"]
+FORMAT_MODULE_PATH = "tombo.locale"
 TIME_ZONE = environment.time_zone("TOMBO_TIME_ZONE")
 USE_TZ = True

@@ -1,0 +1,1 @@
+"""Translations, and the forms of dates. See docs/languages.md."""
