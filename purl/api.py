@@ -44,7 +44,7 @@ class NameFields(Schema):
 
 
 @router.get("/purls", response=list[PurlRecord], url_name="purls")
-def list_purls(request: HttpRequest, after: str = Query("", pattern="^[ -~]*$")) -> Any:  # type: ignore[type-arg]
+def list_purls(request: HttpRequest, after: str = Query("", pattern="^[ -~]*$")) -> Any:
     """A thousand at a time, by path. For the next thousand, give the last path as `after`."""
     _require_staff(request)
     return Purl.objects.filter(path__gt=after).order_by("path")[:PAGE]

@@ -49,7 +49,7 @@ def publication(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     form, examples = NamingForm(request.POST or None, initial=initial), []
     try:
         chosen = form.chosen() if form.is_valid() else publication.naming
-        examples = _examples(publication, rules.Naming(**chosen))  # type: ignore[arg-type]
+        examples = _examples(publication, rules.Naming(**chosen))
         if form.is_valid() and "save" in request.POST:
             editing.edit(publication, by=request.user, naming=chosen)
             messages.success(request, _("The rule was saved. Names already given stay as they are."))

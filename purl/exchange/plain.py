@@ -124,7 +124,7 @@ def _name(record: dict[str, Any]) -> dict[str, Any]:
         _time(record.get("published", now)),
         _time(record.get("issued")),
     ]
-    row = (urn, urns.lenient(urn), str(record["title"]), json.dumps(description), *times)
+    row: tuple[Any, ...] = (urn, urns.lenient(urn), str(record["title"]), json.dumps(description), *times)
     row += (rights.access, rights.embargo_until, rights.after_embargo)
     row += (json.dumps([copy._asdict() for copy in copies]), managed)
     links = [record.get(field) and urns.clean(record[field]) for field in ("same_as", "series")]

@@ -25,4 +25,4 @@ def of_name(name: Name) -> dict[str, Any]:
 
 
 def time(moment: datetime | None) -> str | None:
-    return moment and moment.astimezone(UTC).isoformat()
+    return moment.astimezone(UTC).isoformat() if moment else None

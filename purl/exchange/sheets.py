@@ -83,7 +83,8 @@ def _table(content: bytes) -> reading.Table:
 
 def _drafts(table: reading.Table) -> tuple[dict[str, purls.Draft], dict[str, int], list[tuple[int, str]]]:
     drafts: dict[str, purls.Draft] = {}
-    numbers, errors = {}, []
+    numbers: dict[str, int] = {}
+    errors = []
     complete = table.columns.keys() == HEADINGS.keys()
     known = {} if complete else {purl.path: purls.Draft.of(purl) for purl in Purl.objects.iterator(5000)}
     for row in table.rows:

@@ -23,17 +23,20 @@ class _Audience(models.TextChoices):
     EVERYONE = "everyone", _("Everyone")
 
 
-class Copy(NamedTuple):
-    """A place where the named thing can be read. The first that the reader may use wins."""
-
+class _Place(NamedTuple):
     kind: str
     location: str
     audience: str = _Audience.EVERYONE.value
     # By the checks in `purl.checking`.
     dead: bool = False
 
-    Kind = _Kind  # type: ignore[misc]
-    Audience = _Audience  # type: ignore[misc]
+
+class Copy(_Place):
+    """A place where the named thing can be read. The first that the reader may use wins."""
+
+    __slots__ = ()
+    Kind = _Kind
+    Audience = _Audience
 
     @property
     def url(self) -> str:
