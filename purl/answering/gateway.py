@@ -1,16 +1,16 @@
-"""Answering the usual request, a plain redirect, with one prepared query and without Django.
+"""Answering the usual request, a plain redirect, without Django.
 
-Anything else goes on to the views, which decide by the same functions. Nothing is cached, so a change
-takes effect as it is committed.
+The names asked for in one turn of the event loop are read by one query. Nothing is cached, so a change takes
+effect as it is committed. Anything else goes on to the views, which decide by the same functions.
 """
 
+import asyncio
 import json
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import psycopg2
-from django.db import Error, connections
+from django.db import connection
 
 from purl import urns
 from purl.answering import resolution
@@ -18,61 +18,83 @@ from purl.location import reader_of
 from purl.models import Copy
 from purl.rights import Rights
 
-Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
+# An RSGI application: it takes granian's scope and protocol.
+Application = Callable[[Any, Any], Awaitable[None]]
+# Access, the embargo's end and sequel, and the copies as JSON.
+Row = tuple[str, Any, str, str]
 
 # The answer depends on where the reader is.
-_UNCACHED = ("Cache-Control", "private, no-store")
-_EMPTY = ("Content-Length", "0")
+_UNCACHED = ("cache-control", "private, no-store")
+_FORWARDED = {
+    "x-forwarded-for": "HTTP_X_FORWARDED_FOR",
+    "forwarded": "HTTP_FORWARDED",
+    "x-real-ip": "HTTP_X_REAL_IP",
+}
 _PREPARE = """
-    PREPARE resolve (text) AS
-    SELECT access, embargo_until, after_embargo, places::text, is_general OR same_as_id IS NOT NULL
-    FROM purl_name WHERE key = $1 AND published_at IS NOT NULL
+    SET statement_timeout = '5s'; SET plan_cache_mode = force_generic_plan;
+    SET enable_seqscan = off; SET enable_bitmapscan = off;
+    PREPARE resolve (text[]) AS
+    SELECT key, is_general OR same_as_id IS NOT NULL, access, embargo_until, after_embargo, places::text
+    FROM purl_name WHERE key = ANY ($1) AND published_at IS NOT NULL
 """
-_thread = threading.local()
 
 
-def in_front_of(application: Application) -> Application:
-    def answer(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        path = environ["PATH_INFO"]
-        if (
-            path[:5].lower() == "/urn:"
-            and path.isascii()
-            and not environ["QUERY_STRING"]
-            and environ["REQUEST_METHOD"] in ("GET", "HEAD")
-            and (location := _location(path[1:], environ))
-        ):
-            start_response("302 Found", [("Location", location), _UNCACHED, _EMPTY])
-            return ()
-        return application(environ, start_response)
+class Gateway:
+    def __init__(self, views: Application) -> None:
+        self._views = views
+        self._asked: list[tuple[str, asyncio.Future[Row | None]]] = []
+        self._cursor: Any = None
 
-    return answer
+    async def __call__(self, scope: Any, protocol: Any) -> None:
+        path = scope.path
+        is_plain = path[:5].lower() == "/urn:" and not scope.query_string and scope.method in ("GET", "HEAD")
+        if is_plain and "\0" not in (key := urns.lenient(path[1:])) and (row := await self._look_up(key)):
+            copies = (Copy(**place) for place in json.loads(row[3]))
+            if copy := resolution.choose(copies, Rights(*row[:3]), reader_of(_peer(scope))):
+                protocol.response_empty(302, [("location", copy.url), _UNCACHED])
+                return
+        await self._views(scope, protocol)
+
+    def _look_up(self, key: str) -> "asyncio.Future[Row | None]":
+        loop = asyncio.get_running_loop()
+        if not self._asked:
+            loop.call_soon(self._answer_all)
+        self._asked.append((key, answer := loop.create_future()))
+        return answer
+
+    def _answer_all(self) -> None:
+        """This blocks the loop for one query, during which the next batch gathers."""
+        asked, self._asked = self._asked, []
+        rows: dict[str, Row | None] = {}
+        try:
+            for key, is_indirect, *row in self._read([key for key, _ in asked]):
+                # Two names that differ only in case need the view's exact match.
+                rows[key] = None if is_indirect or key in rows else tuple(row)
+        except psycopg2.Error:
+            # The views connect afresh, and report the fault if it lasts.
+            self._cursor = None
+        finally:
+            for key, answer in asked:
+                if not answer.done():
+                    answer.set_result(rows.get(key))
+
+    def _read(self, keys: list[str]) -> list[Any]:
+        if self._cursor is None:
+            database = psycopg2.connect(**connection.get_connection_params())
+            database.autocommit = True
+            self._cursor = database.cursor()
+            self._cursor.execute(_PREPARE)
+        self._cursor.execute("EXECUTE resolve (%s)", (keys,))
+        return list(self._cursor.fetchall())
 
 
-def _location(name: str, environ: dict[str, Any]) -> str | None:
-    try:
-        cursor = _cursor()
-        cursor.execute("EXECUTE resolve (%s)", (urns.lenient(name),))
-        rows = cursor.fetchall()
-    except (psycopg2.Error, Error, ValueError):
-        # The view connects afresh, and reports the fault if it lasts.
-        _thread.cursor = None
-        connections["default"].close()
-        return None
-    if len(rows) != 1 or rows[0][4]:
-        return None
-    access, embargo_until, after_embargo, places, _indirect = rows[0]
-    copies = (Copy(**place) for place in json.loads(places))
-    copy = resolution.choose(copies, Rights(access, embargo_until, after_embargo), reader_of(environ))
-    return copy and copy.url
+def _peer(scope: Any) -> dict[str, str]:
+    environ, headers = {"REMOTE_ADDR": address_of(scope.client)}, scope.headers
+    for header, name in _FORWARDED.items():
+        if header in headers:
+            environ[name] = ",".join(headers.get_all(header))
+    return environ
 
 
-def _cursor() -> Any:
-    """One on the connection that Django has for this thread, which it may close between requests."""
-    cursor = getattr(_thread, "cursor", None)
-    if cursor is None or cursor.connection.closed:
-        database = connections["default"]
-        database.ensure_connection()
-        cursor = database.connection.cursor()
-        cursor.execute(_PREPARE)
-        _thread.cursor = cursor
-    return cursor
+def address_of(endpoint: str) -> str:
+    return endpoint.rpartition(":")[0].strip("[]")

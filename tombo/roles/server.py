@@ -1,4 +1,4 @@
-"""Serving one of the WSGI applications."""
+"""Serving one of the web applications."""
 
 from importlib import import_module
 
@@ -18,9 +18,9 @@ def serve(role: str, host: str, port: int, processes: int) -> None:
         f"tombo.wsgi.{role}:application",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI if role == "resolver" else Interfaces.WSGI,
         workers=processes,
-        blocking_threads=THREADS,
+        blocking_threads=1 if role == "resolver" else THREADS,
         websockets=False,
         respawn_failed_workers=True,
         # A browser's idle connection must not hold up a stop.

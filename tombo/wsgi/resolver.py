@@ -1,10 +1,11 @@
+"""Unlike the others, this application speaks RSGI, with Django's WSGI behind it."""
+
 from django.core.wsgi import get_wsgi_application
 
 from tombo import health, startup
 
 startup.load("resolver")
-from purl.answering import gateway  # noqa: E402  (it imports models)
+from purl.answering import bridge, gateway  # noqa: E402  (they import models)
 
-application = health.with_checks(
-    gateway.in_front_of(get_wsgi_application()), {"/healthz": health.missing_for_itself}
-)
+views = health.with_checks(get_wsgi_application(), {"/healthz": health.missing_for_itself})
+application = gateway.Gateway(bridge.bridged(views))
