@@ -102,8 +102,8 @@ def _attempt(delivery: Delivery, lease: Lease) -> None:
     received = list(delivery.files.all())
     size = sum(file.size for file in received)
     if len(received) > limits.MAX_FILES or size > limits.MAX_BYTES:
-        most = {"files": intcomma(limits.MAX_FILES), "bytes": intcomma(limits.MAX_BYTES)}
-        raise BadPackage(_("it passes the limit of %(files)s files or %(bytes)s bytes") % most)
+        stated = {"files": intcomma(limits.MAX_FILES), "bytes": intcomma(limits.MAX_BYTES)}
+        raise BadPackage(_("it passes the limit of %(files)s files or %(bytes)s bytes") % stated)
     delivery.digest = _digest(received)
     with transaction.atomic():
         lease.check(progress=False)
@@ -114,9 +114,9 @@ def _attempt(delivery: Delivery, lease: Lease) -> None:
             lease.finish()
             return
     (scratch := incoming.folder(delivery.pk) / f"scratch-{lease.token}").mkdir()
-    most = min(limits.MAX_BYTES, max(limits.HARMLESS_BYTES, size * limits.MAX_EXPANSION))
+    room = min(limits.MAX_BYTES, max(limits.HARMLESS_BYTES, size * limits.MAX_EXPANSION))
     with Inspector() as inspector, closing(segments.Segments(delivery.pk, files.ABOUT)) as warcs:
-        edition = Edition(warcs, inspector, scratch, Allowance(limits.MAX_FILES, most))
+        edition = Edition(warcs, inspector, scratch, Allowance(limits.MAX_FILES, room))
         entry = _fill(edition, delivery, received)
     with transaction.atomic():
         lease.finish()

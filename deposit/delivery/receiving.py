@@ -97,7 +97,7 @@ def find(sender: User, key: str) -> Delivery | None:
     """The delivery that holds this key. A refused one frees its key, so that it can be sent again, mended."""
     if not (key := clean_text(key, what=_("The key"), limit=255, required=False)):
         return None
-    return sender.deliveries.filter(key=key).exclude(state=State.REFUSED).first()
+    return Delivery.objects.filter(sender=sender, key=key).exclude(state=State.REFUSED).first()
 
 
 def add_file(

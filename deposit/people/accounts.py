@@ -11,6 +11,7 @@ from deposit.errors import Refused
 from deposit.models import Event, Invitation, Item, Preference, Publication
 from deposit.models.event import Agent
 from deposit.people.roles import Role, give_role, held_role
+from purl.models import Token
 
 
 @transaction.atomic
@@ -32,7 +33,7 @@ def deactivate(user: User, *, by: Agent) -> None:
     if not User.objects.filter(pk=user.pk, is_active=True).update(is_active=False):
         return
     user.refresh_from_db()
-    user.tokens.all().delete()
+    Token.objects.filter(user=user).delete()
     for session in Session.objects.filter(expire_date__gt=timezone.now()).iterator():
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()

@@ -93,7 +93,7 @@ def person(request: StaffRequest, user_id: int) -> HttpResponse:
         else:
             messages.success(request, _("Saved. The role applies at once."))
             return redirect(home_of(user) if user == request.user else request.path)
-    page = page_of(request, user.publications.order_by("title", "pk"))
+    page = page_of(request, Publication.objects.filter(depositors=user).order_by("title", "pk"))
     context = {"person": user, "held": held_role(user), "form": form, "page": page}
     return render(request, "people/person.html", context)
 

@@ -35,7 +35,9 @@ class DeliveryForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.sender = sender
         # Staff may deliver for thousands, so they come from the page of the one that they want.
-        listed = Q(pk__in=sender.publications.values("pk")) | Q(pk=asked.pk if asked else None)
+        listed = Q(pk__in=Publication.objects.filter(depositors=sender).values("pk")) | Q(
+            pk=asked.pk if asked else None
+        )
         offered = ownership.publications(sender).filter(listed).exclude(status=Publication.Status.REJECTED)
         field = self.fields["publication"]
         assert isinstance(field, forms.ModelChoiceField)

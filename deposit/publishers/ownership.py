@@ -24,7 +24,7 @@ def deliveries(user: User) -> QuerySet[Delivery]:
 
 def items(user: User) -> QuerySet[Item]:
     rows = Item.objects.exclude(state__in=Item.TRIALS)
-    return rows if user.is_staff else rows.filter(pk__in=user.deliveries.values("item"))
+    return rows if user.is_staff else rows.filter(pk__in=Delivery.objects.filter(sender=user).values("item"))
 
 
 def _deliveries() -> QuerySet[Delivery]:

@@ -77,7 +77,11 @@ def finish(delivery: Delivery) -> None:
 
 def _own_or_new(sender: User, title: str, **fields: Any) -> Publication:
     title = clean_title(title)
-    if own := sender.publications.filter(title__iexact=title).order_by("registered_at").first():
+    if (
+        own := Publication.objects.filter(depositors=sender, title__iexact=title)
+        .order_by("registered_at")
+        .first()
+    ):
         return own
     publication = nomination.nominate(
         title, by=sender, reason=_("First delivery"), contact_email=sender.email, **fields

@@ -35,9 +35,9 @@ def home(request: StaffRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [(delivery, receipts.edition(delivery), receipts.standing(delivery)) for delivery in page],
-        "publications": request.user.publications.select_related("name").order_by("title")[
-            :MAX_PUBLICATIONS_SHOWN
-        ],
+        "publications": Publication.objects.filter(depositors=request.user)
+        .select_related("name")
+        .order_by("title")[:MAX_PUBLICATIONS_SHOWN],
     }
     return render(request, "publishers/home.html", context)
 

@@ -20,7 +20,11 @@ MAX_LISTED = 1000
 
 @protocol.endpoint("GET")
 def service(request: StaffRequest) -> HttpResponse:
-    own = request.user.publications.exclude(status=Publication.Status.REJECTED).order_by("title")
+    own = (
+        Publication.objects.filter(depositors=request.user)
+        .exclude(status=Publication.Status.REJECTED)
+        .order_by("title")
+    )
     context = {
         "site": settings.TOMBO_URL,
         "library": settings.TOMBO_LIBRARY_NAME,
