@@ -4,28 +4,12 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from deposit import urls
 from deposit.models import Item
 from tests import items
 
 pytestmark = pytest.mark.django_db
 
 PASSWORD = "a long walk on the sea wall"
-DESK = [
-    route for route in urls.urlpatterns if str(route.pattern).startswith("desk/") and route.name != "desk"
-]
-
-
-def address(route):
-    return reverse(route.name, args=[uuid.uuid4() for _ in route.pattern.converters])
-
-
-@pytest.mark.parametrize("route", DESK, ids=lambda route: route.name)
-def test_the_desk_is_for_staff_only(route, client, django_user_model):
-    url = address(route)
-    assert client.get(url).url == client.post(url).url == f"/sign-in/?next={url}"
-    client.force_login(django_user_model.objects.create_user("reader"))
-    assert client.get(url).status_code == client.post(url).status_code == 403
 
 
 def test_a_page_that_polls_reloads_when_its_session_ends(client):

@@ -1,0 +1,126 @@
+"""A small library with one of everything that an address can name."""
+
+import io
+from dataclasses import asdict
+from datetime import timedelta
+from uuid import uuid4
+
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.contrib.contenttypes.models import ContentType
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from deposit import models
+from deposit.access import changes
+from deposit.delivery import processing, receiving
+from deposit.people import invitations
+from deposit.people.roles import Role, give_role
+from deposit.registry.registration import register
+from deposit.review import decisions
+from deposit.sheets import importing
+from deposit.temporary import collecting
+from harvester import control
+from purl import purls, tokens
+from purl.exchange import sheets
+from purl.models import Purl, Target, Upload
+from purl.rights import Access, Rights
+from replay import passes
+from tests import items
+
+SITE = "http://revista.example/"
+ROLES = {
+    "owner": Role.PUBLISHER,
+    "rival": Role.PUBLISHER,
+    "operator": Role.OPERATOR,
+    "librarian": Role.LIBRARIAN,
+    "administrator": Role.ADMINISTRATOR,
+}
+NOTE, CONTACT, FILE_NAME = "Pays late", "director@revista.example", "unpublished.txt"
+
+
+def build():
+    """Gives what the table's addresses are filled in with."""
+    people = {name: User.objects.create_user(name, f"{name}@mail.example") for name in ROLES}
+    for name, role in ROLES.items():
+        give_role(people[name], role)
+    journal = register(
+        "Revista do Mar", by="test", seeds=[SITE], notes=NOTE, contact_email=CONTACT, collections=["Oceano"]
+    )
+    journal.depositors.add(people["owner"])
+    return {
+        "publication": journal.pk,
+        "series": journal.urn,
+        "empty": register("Anuário", by="test").urn,
+        "collection": journal.collections.get().pk,
+        "profile": models.Profile.objects.create(name="Eleições").pk,
+        **_editions(journal),
+        **_deliveries(journal, people["owner"]),
+        **_accounts(people),
+        **_resolver(),
+        "sheet": importing.preview("titles.csv", b"Title,ISSN\nBoletim,\nErrado,1234-5678\n").pk,
+        "job": models.Job.objects.create(kind="index", subject=uuid4(), failed=True, error="No room").pk,
+        "event": models.Event.objects.first().pk,
+        "type": ContentType.objects.get_for_model(models.Item).pk,
+    }
+
+
+def _editions(journal):
+    def pages(name):
+        return {SITE: f"<title>Mar</title>Text of {name}", f"{SITE}fotos/capa.png": b"png"}
+
+    made = {name: items.deposited(pages(name), publication=journal) for name in Access.values}
+    changes.set_item_rights(made["open"], Rights(Access.OPEN), by="test")
+    until = timezone.localdate() + timedelta(days=400)
+    changes.set_item_rights(made["embargo"], Rights(Access.EMBARGO, until), by="test")
+    changes.withdraw(made["withdrawn"], by="test", reason="Court order")
+    urns = {f"{name}_urn": str(item.name) for name, item in made.items()}
+    made |= {name: items.candidate(pages(name), publication=journal) for name in ("candidate", "discarded")}
+    decisions.discard(made["discarded"], by="test", reason="Broken")
+    made |= {"running": collecting.start_harvest(journal, by="test"), "trial": control.sample(journal)}
+    control.harvest_of(made["running"])
+    candidate = made["candidate"]
+    models.Thumbnail.objects.create(item=candidate, image=b"png", mime="image/png")
+    return {name: item.pk for name, item in made.items()} | {
+        **urns,
+        "name": made["open"].name_id,
+        "pass": passes.issue(candidate.pk),
+        "withdrawn_pass": passes.issue(made["withdrawn"].pk),
+        "finding": candidate.findings.create(code="broken-links", message="Two links are broken.").pk,
+    }
+
+
+def _deliveries(journal, owner):
+    done, unfinished = (receiving.begin(journal, by=owner) for _ in range(2))
+    for delivery in (done, unfinished):
+        receiving.add_file(delivery, FILE_NAME, io.BytesIO(b"Soon"))
+    receiving.complete(done)
+    processing.process(done.pk)
+    done.refresh_from_db()
+    return {"delivery": done.pk, "delivered": done.item_id, "unfinished": unfinished.pk}
+
+
+def _accounts(people):
+    link = invitations.invite("new@mail.example", Role.OPERATOR, by=people["administrator"], language="en")
+    forgetful = User.objects.create_user("forgetful", "forgetful@mail.example")
+    uid = urlsafe_base64_encode(str(forgetful.pk).encode())
+    return {
+        "bearers": {name: tokens.issue(user, "walk") for name, user in people.items()},
+        "token": people["owner"].tokens.get().pk,
+        "owner": people["owner"].pk,
+        "invitation": models.Invitation.objects.get().pk,
+        "secret": link.split("/")[-2],
+        "renewal": f"{uid}/{default_token_generator.make_token(forgetful)}",
+    }
+
+
+def _resolver():
+    purls.save([purls.clean("mar", target=SITE, title="Mar"), purls.clean("gone", status=410)], by="test")
+    Target.objects.update(failures=5, failing_since=timezone.now(), dead=True, result="404 Not Found")
+    Target.objects.update(checked_at=timezone.now())
+    uploads = {}
+    for name, rows in {"upload": b"a,http://a.example/\n", "bad_upload": b"b,mailto:b\n"}.items():
+        content = b"Path,Target\n" + rows
+        outcome = asdict(sheets.load(content, by="test", preview=True))
+        uploads[name] = Upload.objects.create(name="purls.csv", content=content, outcome=outcome).pk
+    return {"purl": Purl.objects.get(path="mar").pk, **uploads}

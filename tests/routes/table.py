@@ -1,0 +1,166 @@
+"""Who may do what at each address, as the manual has it. The names in braces come from `library.build`."""
+
+from typing import NamedTuple
+
+from tests.routes.library import CONTACT, FILE_NAME, NOTE, SITE
+
+NOBODY = frozenset()
+ADMINISTRATORS = frozenset({"administrator"})
+LIBRARIANS = ADMINISTRATORS | {"librarian"}
+STAFF = LIBRARIANS | {"operator"}
+OWNER = frozenset({"owner"})
+SIGNED_IN = STAFF | {"owner", "rival"}
+# Publishers are elsewhere.
+ON_SITE = STAFF | {"on-site"}
+ALL = SIGNED_IN | {"on-site", "remote"}
+
+# Texts that only some may find, in any answer at all.
+SECRETS = {NOTE: STAFF, CONTACT: STAFF, FILE_NAME: STAFF | OWNER, "rival@mail.example": STAFF | {"rival"}}
+SECRETS |= {"Text of onsite": ON_SITE, "Text of embargo": STAFF, "Text of withdrawn": NOBODY}
+
+
+class Row(NamedTuple):
+    address: str
+    read: frozenset
+    write: frozenset
+    # A valid request for the API, which otherwise answers 400 before it looks at who asks.
+    json: dict | None = None
+
+
+def rows(prefix, endings, *, read=NOBODY, write=NOBODY, json=None):
+    """`endings` are separated by spaces, and `.` is the prefix itself."""
+    return [Row(prefix + ("" if ending == "." else ending), read, write, json) for ending in endings.split()]
+
+
+def forms(prefix, endings, who):
+    return rows(prefix, endings, read=who, write=who)
+
+
+_RESOLVER = [
+    *rows("/", ". language/en/ resolver/ purl/mar uri-res/N2L?{open_urn} uri-res/N2C?{open_urn}", read=ALL),
+    *rows("/", "{series} {empty} {open_urn} {onsite_urn} {embargo_urn} {onsite_urn}?info", read=ALL),
+    *rows("/", "{withdrawn_urn} urn:nbn:xx-0 purl/gone purl/unknown"),
+    *forms("/", "sign-in/", ALL),
+    *rows("/", "sign-out/", write=ALL),
+    *forms("/account/", "tokens/", SIGNED_IN),
+    *rows("/account/", "tokens/{token}/revoke/", write=OWNER),
+    *rows("/resolver/", "names/ purls/ purls/export/ targets/ targets/?format=csv", read=STAFF),
+    *rows("/resolver/", "names/{name}/ purls/{purl}/", read=STAFF, write=LIBRARIANS),
+    *forms("/resolver/", "names/new/ purls/new/", LIBRARIANS),
+    *forms("/resolver/purls/import/", ". {upload}/ {bad_upload}/", LIBRARIANS),
+    *rows("/api/", "openapi.json", read=ALL),
+    *rows("/api/", "purls", read=STAFF),
+    *rows("/api/", "purls/mar", read=STAFF, write=LIBRARIANS, json={"target": SITE}),
+    *rows("/api/", "names/{open_urn}", read=STAFF, write=LIBRARIANS, json={"title": "Mar", "copies": []}),
+]
+RESOLVER_ALONE = [*_RESOLVER, *rows("/api/", ".")]
+
+_READERS = [
+    *rows("/browse/", ". collections/ collections/{collection}/ years/", read=ALL),
+    *rows("/publications/{publication}/", ". citation.bib", read=ALL),
+    *rows("/items/", "{open}/ {onsite}/ {embargo}/ {open}/citation.ris", read=ALL),
+    *rows("/items/", "{withdrawn}/ {withdrawn}/citation.ris {candidate}/ {candidate}/citation.ris {trial}/"),
+    *rows("/", "search search?q=text", read=ALL),
+    *forms("/", "suggest/", ALL),
+    *forms("/account/", "reset/ reset/{renewal}/ invitation/{secret}/", ALL),
+    *rows("/account/", "invitation/wrong/"),
+    *forms("/account/", ". password/", SIGNED_IN),
+]
+_REGISTRY = [
+    *rows("/desk/", "publications/ collections/ profiles/ profiles/{profile}/ report/", read=STAFF),
+    *rows("/desk/publications/", "export.csv export.xlsx import/{sheet}/", read=LIBRARIANS),
+    *forms("/desk/publications/", "new/ import/", LIBRARIANS),
+    *rows("/desk/publications/", "change/ propose/ import/{sheet}/confirm/", write=LIBRARIANS),
+    *rows(_PUBLICATION := "/desk/publications/{publication}/", ". history/", read=STAFF),
+    *rows(_PUBLICATION, "harvest/", write=STAFF),
+    *forms(_PUBLICATION, "edit/ claim/ relations/ credentials/ access/ naming/", LIBRARIANS),
+    *forms(_PUBLICATION, "depositors/ schedule/ settings/", LIBRARIANS),
+    *rows(_PUBLICATION, "status/ credentials/remove/ schedule/adopt/", write=LIBRARIANS),
+    *rows(_PUBLICATION, "depositors/{owner}/remove/", write=LIBRARIANS),
+    *forms("/desk/collections/", "new/ {collection}/", LIBRARIANS),
+    *forms("/desk/profiles/", "new/ {profile}/edit/ {profile}/add/ {profile}/schedule/", LIBRARIANS),
+    *rows("/desk/", "collections/{collection}/delete/ profiles/{profile}/remove/", write=LIBRARIANS),
+]
+_REVIEW = [
+    *rows("/desk/items/", ". {open}/ {discarded}/ {running}/ {delivered}/ {embargo}/preview/", read=STAFF),
+    *rows("/desk/items/", "decide/ {discarded}/restore/", write=STAFF),
+    *rows(_CANDIDATE := "/desk/items/{candidate}/", ". progress/ comparison/ elements/ next/", read=STAFF),
+    *rows(_CANDIDATE, "verdict/ thumbnails/ thumbnail preview/ report/ not-captured/", read=STAFF),
+    *rows(_CANDIDATE, "deposit/ discard/ assign/ describe/ entry/ prune/again/", write=STAFF),
+    *forms(_CANDIDATE, "supply/ prune/ patch/", STAFF),
+    *rows("/desk/", "items/{running}/harvest/ trials/{trial}/", read=STAFF),
+    *rows("/desk/items/{running}/", "pause/ resume/ stop/", write=STAFF),
+    *forms("/desk/items/", "{running}/exclude/ {open}/names/", STAFF),
+    *forms("/desk/items/", "{open}/access/", LIBRARIANS),
+]
+_PEOPLE = [
+    *rows("/desk/", ".", read=STAFF),
+    *rows("/desk/jobs/", "retry/ {job}/retry/", write=STAFF),
+    *rows("/desk/letters/", "retry/ drop/", write=LIBRARIANS),
+    *rows("/desk/audit/", ". events.csv", read=LIBRARIANS),
+    *rows("/desk/people/", ".", read=ADMINISTRATORS),
+    *forms("/desk/people/", "invite/ {owner}/", ADMINISTRATORS),
+    *rows("/desk/people/", "{owner}/deactivate/ {owner}/reactivate/", write=ADMINISTRATORS),
+    *rows("/desk/people/", "invitations/{invitation}/withdraw/", write=ADMINISTRATORS),
+]
+_NEW, _KNOWN = {"publication_title": "Novo"}, "name=a.txt&publication={publication}"
+_DOORS = [
+    *rows("/deliveries/", ".", read=SIGNED_IN),
+    *forms("/deliveries/", "new/", SIGNED_IN),
+    *forms("/deliveries/", "new/?publication={publication}", OWNER | STAFF),
+    *rows("/deliveries/", "{delivery}/ {delivery}/receipt.txt {unfinished}/", read=OWNER | STAFF),
+    *rows("/deliveries/{unfinished}/", "resume/ cancel/", write=OWNER),
+    *rows("/api/", ".", read=ALL),
+    *rows("/api/", "unknown"),
+    *rows("/api/", "publications", read=SIGNED_IN),
+    *rows("/api/", "deliveries", read=SIGNED_IN, write=SIGNED_IN, json=_NEW),
+    *rows("/api/", f"deliveries/upload?{_KNOWN}", write=OWNER | STAFF),
+    *rows("/api/deliveries/", "{unfinished}", read=OWNER | STAFF, write=OWNER),
+    *forms("/api/deliveries/", "{unfinished}/file?name=" + FILE_NAME + "&size=4&offset=4", OWNER),
+    *rows("/api/deliveries/", "{unfinished}/complete", write=OWNER),
+    *rows("/api/items/", "{delivered}", read=OWNER | STAFF),
+    *rows("/api/items/", "{candidate} {embargo}", read=STAFF),
+    *rows(
+        "/api/publications/{publication}/",
+        "catalogue-record",
+        write=LIBRARIANS,
+        json={"catalogue_record": "7"},
+    ),
+    *rows("/sword/", ".", read=SIGNED_IN),
+    *rows("/sword/collections/", "new", write=SIGNED_IN),
+    *rows("/sword/collections/", "{publication}", write=OWNER | STAFF),
+    *forms("/sword/deliveries/", "{unfinished}", OWNER),
+    *rows("/sword/deliveries/", "{unfinished}/media", write=OWNER),
+    *rows("/sword/deliveries/", "{delivery}/statement", read=OWNER),
+]
+
+
+def _admin():
+    yield from rows("/admin/", ". login/ password_change/ password_change/done/ jsi18n/", read=ADMINISTRATORS)
+    yield from rows("/admin/", "deposit/", read=ADMINISTRATORS)
+    # Django sends anybody else on to the index, which refuses them.
+    yield from rows("/admin/", "logout/", read=ALL - ADMINISTRATORS, write=ALL)
+    yield from rows("/admin/", "autocomplete/ r/{type}/{open}/ unknown/ auth/user/{owner}/delete/")
+    yield from rows("/admin/auth/user/", ". {owner}/ {owner}/history/", read=ADMINISTRATORS)
+    yield from forms("/admin/auth/user/", "add/ {owner}/change/ {owner}/password/", ADMINISTRATORS)
+    records = {f"deposit/{name}": name for name in ("publication", "delivery", "collection", "profile")}
+    records |= {f"deposit/{name}": name for name in ("finding", "event", "job")}
+    for model, key in (records | {"deposit/item": "open", "purl/name": "name"}).items():
+        endings = f". {{{key}}}/ {{{key}}}/history/ {{{key}}}/change/"
+        yield from rows(f"/admin/{model}/", endings, read=ADMINISTRATORS)
+        yield from rows(f"/admin/{model}/", f"add/ {{{key}}}/delete/")
+
+
+WEB = [*_RESOLVER, *_READERS, *_REGISTRY, *_REVIEW, *_PEOPLE, *_DOORS, *_admin()]
+
+# Nobody is signed in there, so staff are mere readers unless they bring a pass.
+_READABLE = {"open": ALL, "onsite": ON_SITE, "pass": ALL}
+_READABLE |= dict.fromkeys(["embargo", "withdrawn", "withdrawn_pass", "candidate", "discarded"], NOBODY)
+REPLAY = [
+    *rows("/", "healthz", read=ALL),
+    *rows("/", "unknown"),
+    *(Row(f"/{{{key}}}/2100id_/{SITE}", who, NOBODY) for key, who in _READABLE.items()),
+    *(Row(f"/{{{key}}}/2100/{SITE}", who, NOBODY) for key, who in _READABLE.items()),
+]
+
+SITES = {"web": WEB, "resolver": RESOLVER_ALONE, "replay": REPLAY}
