@@ -42,11 +42,11 @@ class _CappedPaginator(Paginator):
         return self.total.number
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
+def page_of(request: HttpRequest, rows: QuerySet[Any], counted: int = COUNTED) -> "Page[Any]":
     """The page that `components/pagination.html` asked for, or the nearest that exists.
 
     Show `page.paginator.total`: its `count` and `num_pages` are lower bounds if `total.capped`.
     """
     asked = request.GET.get("page", "")
     number = min(max(int(asked), 1), _LAST_PAGE) if asked.isdecimal() and len(asked) < 20 else 1
-    return _CappedPaginator(rows, (number - 1) * PAGE_SIZE + COUNTED).get_page(number)
+    return _CappedPaginator(rows, (number - 1) * PAGE_SIZE + counted).get_page(number)

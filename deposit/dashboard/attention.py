@@ -12,6 +12,8 @@ from deposit.registry import gaps
 from purl.paging import Total, total_of
 
 SHOWN = 5
+# Each costs a look at the publication's items.
+OVERDUE_COUNTED = 99
 # Older failures are in the review queue's list; by then a serial is among the overdue.
 FAILURES_FOR = timedelta(days=14)
 # A letter that nobody has tried for this long shows that no worker is sending.
@@ -74,7 +76,8 @@ def subjects_of(jobs: list[Job]) -> list[Item | Publication | None]:
 
 
 def overdue() -> Pile:
-    return _pile(gaps.overdue().select_related("appointment").order_by("appointment__late_on", "pk"))
+    late = gaps.overdue().select_related("appointment").order_by("appointment__late_on", "pk")
+    return Pile(list(late[:SHOWN]), total_of(late, OVERDUE_COUNTED))
 
 
 def unsent_letters() -> Pile:

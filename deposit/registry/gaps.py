@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import groupby
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import CharField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
@@ -41,10 +42,14 @@ class Gap:
 def overdue() -> QuerySet[Publication]:
     """Publications whose latest edition is late. Items are looked at only for those that await one."""
     now = timezone.now()
-    late = Appointment.objects.filter(late_on__lte=timezone.localdate(now)).exclude(_answered(*HELD))
+    late = Q(appointment__late_on__lte=timezone.localdate(now))
     # The scheduler notes what is awaited. When it is down, the appointment itself grows old.
-    unkept = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now - timedelta(days=1)))
-    return Publication.objects.filter(pk__in=late.values("pk").union(unkept.values("pk"), all=True))
+    yesterday = appointments.stamp(now - timedelta(days=1))
+    unkept = Q(appointment__due__gt="", appointment__due__lte=yesterday)
+    answers = _editions(*HELD).alias(due=ExpressionWrapper(OuterRef("appointment__due"), CharField()))
+    answers = answers.filter(Q(due="") | Q(due__gt=yesterday), day__gte=OuterRef("appointment__awaited_from"))
+    # Under an OR or in a union, PostgreSQL would look at them all before it gave a list's first rows.
+    return Publication.objects.filter(late | unkept, ~Exists(answers))
 
 
 def expect(appointment: Appointment) -> None:
@@ -105,5 +110,8 @@ def _pauses(publication: Publication) -> Iterator[tuple[date, date]]:
 
 
 def _answered(*states: str) -> Q:
-    items = Item.objects.filter(publication=OuterRef("pk"), state__in=states).annotate(day=DAY)
-    return Q(Exists(items.filter(day__gte=OuterRef("awaited_from"))))
+    return Q(Exists(_editions(*states).filter(day__gte=OuterRef("awaited_from"))))
+
+
+def _editions(*states: str) -> QuerySet[Any]:
+    return Item.objects.filter(publication=OuterRef("pk"), state__in=states).annotate(day=DAY)

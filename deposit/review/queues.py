@@ -4,13 +4,14 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 from django.http import QueryDict
 from django.utils.functional import cached_property
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
 from deposit.models import Collection, Item, Publication
+from deposit.models.folding import Folded
 
 State = Item.State
 
@@ -25,7 +26,7 @@ TABS = {
 ORDERS = {
     "oldest": (_("Oldest first"), ["started_at", "pk"]),
     "newest": (_("Newest first"), ["-started_at", "-pk"]),
-    "title": (_("Title"), ["publication__title", "started_at", "pk"]),
+    "title": (_("Title"), ["publication__filing_title", "publication_id", "started_at", "pk"]),
     "verdict": (_("Verdict"), ["verdict", "started_at", "pk"]),
     "largest": (_("Largest first"), ["-size", "-pk"]),
 }
@@ -111,6 +112,7 @@ class Queue(forms.Form):
         if assignee := chosen.get("assignee"):
             found.append(Q(assignee={MINE: self._user.pk, NOBODY: None}.get(assignee, assignee)))
         for word in chosen.get("q", "").split()[:10]:
-            named = Publication.objects.filter(Q(title__icontains=word) | Q(publisher__icontains=word))
-            found.append(Q(publication__in=named) | Q(title__icontains=word))
+            named = Publication.objects.filter(searched_text__contains=Folded(Value(word)))
+            # Few items have a title of their own, and it is quicker to see that than to match it.
+            found.append(Q(publication__in=named) | ~Q(title="") & Q(title__icontains=word))
         return found

@@ -18,9 +18,11 @@ from deposit.errors import Refused
 from deposit.models import Item, Publication
 from deposit.registry import bulk
 from deposit.registry.pages import filters
-from purl.paging import page_of, total_of
+from purl.paging import COUNTED, PAGE_SIZE, page_of, total_of
 
 _COUNTED_TABS = ("nominated", "overdue")
+# Enough to say "99+".
+_TAB_COUNT = 99
 
 
 class BulkForm(forms.Form):
@@ -97,7 +99,9 @@ def _outcome(changed: int, total: int) -> str:
 
 
 def _list(request: StaffRequest, form: filters.FilterForm, bulk_form: BulkForm) -> HttpResponse:
-    page = page_of(request, form.rows().prefetch_related("name", "librarian").defer("summary", "notes"))
+    rows = form.rows().prefetch_related("name", "librarian").defer("summary", "notes")
+    # To count an overdue publication is to look at its items.
+    page = page_of(request, rows, 2 * PAGE_SIZE if request.GET.get("show") == "overdue" else COUNTED)
     deposited = Item.objects.filter(publication__in=[row.pk for row in page], state=Item.State.DEPOSITED)
     last_deposit = dict(deposited.values_list("publication").annotate(Max("decided_at")))
     context = {
@@ -116,5 +120,5 @@ def _tab(request: StaffRequest, key: str, label: Any) -> dict[str, Any]:
         "url": reverse("desk-publications") + (f"?show={key}" if key else ""),
         "label": label,
         "current": request.GET.get("show", "") == key,
-        "count": total_of(filters.of_tab(key)) if key in _COUNTED_TABS else None,
+        "count": total_of(filters.of_tab(key), _TAB_COUNT) if key in _COUNTED_TABS else None,
     }
