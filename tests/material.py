@@ -6,6 +6,7 @@
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ DOC_SITES = {
     "postgresql-doc-15": "usr/share/doc/postgresql-doc-15/html",
     "debian-handbook": "usr/share/doc/debian-handbook/html/en-US",
 }
+AXE = "axe-core@4.14.1"
 # Python's site holds links to the files of these.
 _LINKED = {"python3.11-doc": ["libjs-jquery", "libjs-underscore"]}
 
@@ -60,6 +62,22 @@ def apache():
     return TOOLS / "apache"
 
 
+def axe():
+    """The path of axe-core's script."""
+    script = TOOLS / f"{AXE}.js"
+    if not script.exists():
+        TOOLS.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=TOOLS) as draft:
+            try:
+                subprocess.run(["npm", "pack", AXE], cwd=draft, check=True, capture_output=True)
+            except (OSError, subprocess.CalledProcessError) as error:
+                raise CannotRun(f"npm is missing, or could not download {AXE}") from error
+            with tarfile.open(next(Path(draft).glob("*.tgz"))) as package:
+                Path(draft, "axe").write_bytes(package.extractfile("package/axe.min.js").read())
+            Path(draft, "axe").rename(script)
+    return script
+
+
 def docker_compose():
     """Always conda-forge's: a machine's own may be version 1, which cannot print JSON."""
     prefix = conda.obtain("docker-compose", TOOLS / "docker-compose").parent
@@ -95,7 +113,8 @@ def main(everything):
     browsers.chromium()
     docker_compose()
     left_out = []
-    for marker, obtain in (("sites", _sites), ("corpus", _corpus), ("clamav", clamd), ("apache", apache)):
+    needs = {"sites": _sites, "corpus": _corpus, "clamav": clamd, "apache": apache, "axe": axe}
+    for marker, obtain in needs.items():
         try:
             obtain()
         except CannotRun as error:
