@@ -97,7 +97,7 @@ services:
 
   postgres:
     image: postgres:17
-    command: [postgres, --max_connections=200]
+    command: [postgres, --max_connections=200, --shared_buffers=1GB]
     restart: unless-stopped
     stop_grace_period: 60s
     shm_size: 1gb

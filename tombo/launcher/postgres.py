@@ -8,6 +8,7 @@ import subprocess
 from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 import psycopg2
 
 from formats import durable
@@ -40,7 +41,9 @@ class Postgres:
         if major is None:
             self._initialise(bin_folder, way_in, descriptors)
         options = [f"listen_addresses={LOOPBACK}", f"port={self.port}", "unix_socket_directories="]
-        options += ["max_connections=200"]
+        # PostgreSQL's own 128 MB holds a quarter of a million names. Memory is taken only as it is used.
+        buffers = min(psutil.virtual_memory().total // 8 >> 20, 1024)
+        options += ["max_connections=200", f"shared_buffers={buffers}MB"]
         options += ["fsync=off"] if self.throwaway else []
         return Child(
             "postgres",
