@@ -40,6 +40,7 @@ class Shared:
     processors: Executor
     # Bounds the sockets and the memory of downloads.
     downloads: asyncio.Semaphore
+    crawls: int = 0
     packer: Packer = field(default_factory=Packer)
     # Made by the first harvest that needs it.
     chromium: "Chromium | None" = None

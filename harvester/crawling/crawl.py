@@ -22,6 +22,8 @@ from harvester.models import Harvest
 logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 2
+# For all the crawls of a process together. Each takes about 10 ms, which the requests would wait for.
+SAVES_PER_SECOND = 15
 # A longer wait for a retry is spent without a lease.
 MAX_IDLE_SECONDS = 10
 DISK_FULL_SECONDS = 10
@@ -81,7 +83,7 @@ class Crawl:
             if leave.is_set() or lanes.error:
                 return 0
             saw_every_host = await self._refill()
-            wait: float | None = 0 if self._command else SAVE_SECONDS
+            wait: float | None = 0 if self._command else self._until_next_save()
             if saw_every_host and not lanes.out and not self._command:
                 wait = await self._database(frontier.reopen_retries, self._lease.subject)
                 if wait is None or wait > MAX_IDLE_SECONDS:
@@ -93,6 +95,9 @@ class Crawl:
                 async with asyncio.timeout(wait):
                     await lanes.hungry.wait()
         return ending
+
+    def _until_next_save(self) -> float:
+        return max(SAVE_SECONDS, self._courier.shared.crawls / SAVES_PER_SECOND)
 
     async def _refill(self) -> bool:
         lanes = self._lanes

@@ -96,6 +96,7 @@ class Engine:
                 self._crawls[asyncio.create_task(crawl.run(lease, self._shared, self._leave))] = lease
 
     async def _wait(self) -> None:
+        self._shared.crawls = len(self._crawls)
         done, _ = await asyncio.wait(self._crawls, timeout=self._poll)
         for task in done:
             del self._crawls[task]
