@@ -9,8 +9,8 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from purl import locations, typed
-from purl.answering import redirects
+from purl import locations, names, typed
+from purl.answering import redirects, resolution
 from purl.answering.redirects import Rule
 from purl.errors import Refused
 from purl.models import Change, Purl
@@ -103,7 +103,7 @@ def _history(changed: Iterable[Draft], before: Mapping[str, Draft], agent: str) 
 
 def _refuse_loops() -> None:
     """Follow every PURL that leads back to this resolver, since a change may close a loop of others."""
-    inward = Q(target__contains="/purl/") | Q(partial=True)
+    inward = Q(target__contains="/purl/") | Q(target__icontains="/urn") | Q(partial=True)
     rows = Purl.objects.filter(inward, status__lt=400).values_list(*Rule._fields)
     rules = [rule for rule in map(Rule._make, rows) if locations.own_path(rule.target) is not None]
     for rule in rules:
@@ -116,9 +116,16 @@ def _refuse_loops() -> None:
 def _follow(path: str) -> None:
     chain = [path]
     while answer := redirects.answer(chain[-1]):
-        own = locations.own_path(answer.location) if answer.location else None
-        if not own or not own.startswith("/purl/"):
+        if (following := _purl_at(answer.location)) is None:
             return
-        chain.append(unquote(own.removeprefix("/purl/")))
+        chain.append(following)
         if len(chain) > MAX_HOPS or chain[-1] in chain[:-1]:
             raise Loop(chain)
+
+
+def _purl_at(url: str) -> str | None:
+    """The PURL that this URL is or, if it is one of our names, that a copy of the name is."""
+    paths = [unquote(locations.own_path(url) or "")]
+    if paths[0].lower().startswith("/urn:") and (name := names.find(paths[0][1:])):
+        paths = [unquote(locations.own_path(copy.url) or "") for copy in resolution.edition(name).copies]
+    return next((path.removeprefix("/purl/") for path in paths if path.startswith("/purl/")), None)

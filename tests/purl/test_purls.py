@@ -11,6 +11,7 @@ from purl.answering import redirects
 from purl.errors import Refused
 from purl.exchange import sheets
 from purl.models import Change, Purl
+from tests import items
 
 HERE = "http://localhost:8000/purl/"
 
@@ -70,6 +71,12 @@ def test_loops_and_targets_that_are_not_http_are_refused(db, path, fields, cause
     with pytest.raises(Refused, match=cause):
         make(path, **fields)
     assert Purl.objects.count() == Change.objects.count() == 1
+
+
+def test_a_loop_through_a_name_is_refused_too(db):
+    item = items.deposited({f"{HERE}revista": "Hello"})
+    with pytest.raises(Refused, match="loop"):
+        make("revista", f"http://localhost:8000/{item.urn}")
 
 
 PATHS = st.sampled_from(["a", "b", "a/", "b/", "a/b", "b/b"])
