@@ -5,9 +5,11 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import psycopg2
 from warcio.archiveiterator import ArchiveIterator
 
 from benchmarks import rig
@@ -19,6 +21,8 @@ class Run(NamedTuple):
     seconds: float
     files: int
     warc_bytes: int
+    # For Tombo: from the request to the candidate, without the command's own start and its JSON.
+    inside: float = 0
 
 
 def folders() -> dict[str, Path]:
@@ -50,6 +54,10 @@ def compare(tombo: Instance, scratch: Path, rounds: int) -> None:
         files, size = sum(r.files for r in first), sum(r.warc_bytes for r in first)
         each = ", ".join(f"{t:.1f} ({r.warc_bytes / 1e6:.1f})" for t, r in zip(seconds, first, strict=True))
         print(f"{name:24}{files:7}{files / sum(seconds):9.0f}{size / 1e6:9.1f}   {each}")
+        inside = [statistics.median(run.inside for run in site) for site in zip(first, *others, strict=True)]
+        if all(inside):
+            each = ", ".join(f"{value:.1f}" for value in inside)
+            print(f"{'  request to candidate':31}{files / sum(inside):9.0f}{'':12}{each}")
 
 
 def unchanged(tombo: Instance, scratch: Path, rounds: int) -> None:
@@ -74,7 +82,10 @@ def warcs_of(tombo: Instance, item_id: str) -> list[Path]:
 def by_tombo(tombo: Instance, seed: str, connections: int) -> Run:
     publication, began = register(tombo, seed, connections), time.monotonic()
     item = tombo.run("harvest", publication, "--wait")
-    return _measured(time.monotonic() - began, warcs_of(tombo, item["id"]))
+    run = _measured(time.monotonic() - began, warcs_of(tombo, item["id"]))
+    with closing(psycopg2.connect(tombo.settings["DATABASE_URL"])) as database, database.cursor() as cursor:
+        cursor.execute("SELECT collected_at - started_at FROM deposit_item WHERE id = %s", [item["id"]])
+        return run._replace(inside=cursor.fetchall()[0][0].total_seconds())
 
 
 def by_wget(folder: Path, seed: str) -> Run:
