@@ -12,7 +12,7 @@ from tombo.cli import main
 def deliver(db, monkeypatch):
     # This process already has its settings and its servers.
     monkeypatch.setattr("tombo.startup.load", lambda: None)
-    monkeypatch.setattr("tombo.startup.require_services", lambda: None)
+    monkeypatch.setattr("tombo.startup.require_services", lambda redis: None)
     urn = register("Anais", by="test").urn
     return lambda *arguments: CliRunner().invoke(main, ["deliver", urn, *map(str, arguments), "--json"])
 

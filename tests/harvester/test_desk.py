@@ -124,8 +124,8 @@ def test_a_profile_is_shared_by_many_publications_at_once(staff_client):
     staff_client.post(reverse("desk-profile-new"), {"name": "Election", "depth": "2"})
     assert "already a profile" in staff_client.post(reverse("desk-profile-new"), {"name": "election"}).text
     profile = Profile.objects.get()
-    assert "Add all 2 that match" in staff_client.get(at("desk-profile-add", profile) + "?q=party").text
-    page = staff_client.post(at("desk-profile-add", profile) + "?q=party", {"all": ""}, follow=True)
+    assert "Add all 2 that match" in staff_client.get(at("desk-profile-add", profile) + "?q=//party").text
+    page = staff_client.post(at("desk-profile-add", profile) + "?q=//party", {"all": ""}, follow=True)
     assert "2 publications were added" in page.text
     assert "From “Election”: 2" in staff_client.get(at("harvest-settings", first)).text
     staff_client.post(at("desk-profile-remove", profile), {"publication": [first.pk]})

@@ -122,7 +122,6 @@ def test_the_commands_index_and_search_as_staff(db):
 
 def test_waiting_fails_plainly_on_a_job_that_gave_up_until_it_is_started_again(db, monkeypatch):
     monkeypatch.setattr(leases, "MAX_ATTEMPTS", 1)
-    monkeypatch.setattr(leases, "close_old_connections", lambda: None)
     warc = warc_of(item := items.deposited(pages(1)))
     moved = warc.rename(warc.with_suffix(".away"))
     failed = tombo("index", "--wait")
