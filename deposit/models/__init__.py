@@ -17,10 +17,13 @@ from deposit.models.relation import Relation
 from deposit.models.review import Folder, Pruning
 from deposit.models.sheet import Sheet, SheetRow
 from deposit.models.suggestion import Suggestion
+from deposit.models.takedown import Block, Case
 
 __all__ = [
     "Appointment",
     "ArchiveFile",
+    "Block",
+    "Case",
     "Change",
     "Collection",
     "Comparison",

@@ -1,0 +1,60 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Case(models.Model):
+    """A request to take something from view, and what the library decided."""
+
+    class Decision(models.TextChoices):
+        PENDING = "pending", _("Not yet decided")
+        UPHELD = "upheld", _("Upheld")
+        PARTLY = "partly", _("Upheld in part")
+        DECLINED = "declined", _("Declined")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # Who asked, and in what words. These are personal data, so the permanent repository never has them.
+    requester = models.CharField(max_length=500, blank=True)
+    email = models.EmailField(blank=True)
+    request = models.TextField(blank=True)
+    received_at = models.DateTimeField(default=timezone.now)
+    decision = models.CharField(max_length=16, choices=Decision, default=Decision.PENDING)
+    # The library's own words.
+    reason = models.TextField(blank=True)
+    decided_at = models.DateTimeField(null=True)
+    review_on = models.DateField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.pk.hex[:8]
+
+
+class Block(models.Model):
+    """What a case hides. It is matched on each request, so it covers later harvests too."""
+
+    class Kind(models.TextChoices):
+        URL = "url", _("One address")
+        PREFIX = "prefix", _("All addresses that begin so")
+        DIGEST = "digest", _("One content, at any address")
+
+    class Audience(models.TextChoices):
+        EVERYONE = "everyone", _("Everyone")
+        REMOTE = "remote", _("Remote readers only")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="blocks")
+    kind = models.CharField(max_length=8, choices=Kind)
+    # As it was given, without the star of a prefix.
+    target = models.TextField()
+    # What an element's `key` equals or begins with, or its `sha256` equals.
+    key = models.TextField()
+    # It hides captures from `since` on, and before `before`.
+    since = models.DateTimeField(null=True, blank=True)
+    before = models.DateTimeField(null=True, blank=True)
+    audience = models.CharField(max_length=16, choices=Audience, default=Audience.EVERYONE)
+    applied_at = models.DateTimeField(default=timezone.now)
+    lifted_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.target + "*" * (self.kind == self.Kind.PREFIX)
