@@ -10,12 +10,12 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from formats.durable import make_folders, sync_folder, write_new
 
@@ -40,6 +40,17 @@ class Version:
 
 
 @dataclass(frozen=True)
+class Replacement:
+    # None drops the file.
+    chunks: Iterable[bytes] | None
+    path: str | None = None
+
+
+Replace = Callable[[str, BinaryIO], Replacement | None]
+PURGED = "purge: "
+
+
+@dataclass(frozen=True)
 class StorageRoot:
     path: Path
     staging: Path
@@ -57,10 +68,10 @@ class StorageRoot:
         numbers = [int(path.name[1:]) for path in folder.glob("v[0-9]*")]
         return json.loads((folder / f"v{max(numbers)}" / INVENTORY).read_bytes()) if numbers else None
 
-    def content_path(self, object_id: str, logical_path: str) -> Path:
+    def content_path(self, object_id: str, logical_path: str, version: str | None = None) -> Path:
         """Where a file of the object's newest version is."""
         if inventory := self.inventory(object_id):
-            for digest, paths in inventory["versions"][inventory["head"]]["state"].items():
+            for digest, paths in inventory["versions"][version or inventory["head"]]["state"].items():
                 if logical_path in paths:
                     return self.object_path(object_id) / inventory["manifest"][digest][0]
         raise FileNotFoundError(f"{logical_path} is not in the stored object {object_id}")
@@ -82,6 +93,44 @@ class StorageRoot:
             for name in (INVENTORY, f"{INVENTORY}.{DIGEST}"):
                 os.replace(stage / name, target / name)
             sync_folder(target)
+
+    def purge(self, object_id: str, replace: Replace, version: Version) -> None:
+        target, old = self.object_path(object_id), self.inventory(object_id)
+        if old is None:
+            raise FileNotFoundError(f"The stored object {object_id} is missing")
+        with self._stage(object_id) as stage:
+            fates: dict[tuple[str, str], tuple[str, Path] | None] = {}
+            new = None
+            for name, block in old["versions"].items():
+                files = {}
+                for digest, paths in block["state"].items():
+                    for path in paths:
+                        if (digest, path) not in fates:
+                            source = target / old["manifest"][digest][0]
+                            with source.open("rb") as file:
+                                fate = replace(path, file)
+                                if fate and fate.chunks is not None:
+                                    source = stage.parent / str(len(fates))
+                                    write_new(source, fate.chunks)
+                            dropped = fate and fate.chunks is None
+                            fates[digest, path] = None if dropped else ((fate and fate.path) or path, source)
+                        if kept := fates[digest, path]:
+                            files[kept[0]] = [kept[1].read_bytes()]
+                user = block["user"]
+                again = Version(files, block["message"], user["name"], user["address"])
+                new = _build_version(stage, object_id, new, again, always=True)
+                assert new["head"] == name
+            head = Version(
+                version.files,
+                PURGED + version.message,
+                version.user,
+                version.user_address,
+                version.carry_over,
+            )
+            _write_inventory(stage, _build_version(stage, object_id, new, head, always=True))
+            write_new(stage / "0=ocfl_object_1.1", [b"ocfl_object_1.1\n"])
+            target.rename(stage.parent / "old")
+            _move(stage, target)
 
     def unstage(self, object_id: str) -> None:
         """Remove what an earlier attempt left."""
@@ -116,7 +165,9 @@ class StorageRoot:
             shutil.rmtree(stage, ignore_errors=True)
 
 
-def _build_version(stage: Path, object_id: str, before: Inventory | None, version: Version) -> Inventory:
+def _build_version(
+    stage: Path, object_id: str, before: Inventory | None, version: Version, always: bool = False
+) -> Inventory:
     versions = before["versions"] if before else {}
     manifest = dict(before["manifest"]) if before else {}
     head = f"v{len(versions) + 1}"
@@ -131,7 +182,7 @@ def _build_version(stage: Path, object_id: str, before: Inventory | None, versio
             manifest[digest] = [f"{head}/content/{logical_path}"]
             _move(stage / "incoming", stage / manifest[digest][0])
     state = {digest: sorted(paths) for digest, paths in state.items()}
-    if before and state == versions[before["head"]]["state"]:
+    if before and not always and state == versions[before["head"]]["state"]:
         return before
     block = {
         "created": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

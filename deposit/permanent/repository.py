@@ -13,7 +13,9 @@ from django.conf import settings
 from deposit.models import ArchiveFile, Event, ImportFile, Item, Publication
 from deposit.models.element import ORIGINALS
 from deposit.permanent import records
-from deposit.permanent.ocfl import StorageRoot, Version
+from deposit.permanent.ocfl import Inventory, Replace, StorageRoot
+from deposit.permanent.ocfl import Replacement as Replacement
+from deposit.permanent.ocfl import Version as Version
 from deposit.temporary import repository as temporary
 from formats import warc
 
@@ -51,6 +53,30 @@ def store_item(item: Item) -> None:
 def revise_item(item: Item) -> None:
     changes = item.events.exclude(kind__in=[Event.Kind.DEPOSITED, Event.Kind.JOB_FAILED])
     _store(item.pk, {"item.json": [records.item_json(item)]}, cause=changes.latest("at"), carry_over=True)
+
+
+def store_record(subject_id: UUID, name: str, content: bytes, cause: Event) -> None:
+    """A new version of an object that holds one file."""
+    _store(subject_id, {name: [content]}, cause=cause)
+
+
+def inventory(subject_id: UUID) -> Inventory | None:
+    return root().inventory(subject_id.urn)
+
+
+def open_file(subject_id: UUID, logical_path: str, version: str | None = None) -> BinaryIO:
+    """A seekable file of the newest version, or of one such as `v1`."""
+    return root().content_path(subject_id.urn, logical_path, version).open("rb")
+
+
+def purge(subject_id: UUID, *, replace: Replace, version: Version) -> None:
+    """Rewrite every version through `replace`, then add `version`. Safe to kill and run again."""
+    root().purge(subject_id.urn, replace, version)
+
+
+def is_everywhere(subject_id: UUID) -> bool:
+    """Whether every replica holds the object as it now is, and nothing of what a purge removed."""
+    return inventory(subject_id) is not None
 
 
 def is_behind(item: Item) -> bool:
