@@ -11,6 +11,7 @@ from deposit.permanent import ingest, revisions
 from deposit.registry import registration
 from deposit.review import pruning
 from deposit.sheets import importing
+from deposit.takedowns import record as case_record
 from deposit.temporary import cleaning
 
 
@@ -39,6 +40,11 @@ def clean() -> None:
 @shared_task
 def record_publication(publication_id: str) -> None:
     registration.store_record(publication_id)
+
+
+@shared_task
+def record_case(case_id: str) -> None:
+    case_record.store(case_id)
 
 
 @shared_task

@@ -18,6 +18,7 @@ TASKS = {
     Job.Kind.RECORD: "deposit.tasks.record_publication",
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
     Job.Kind.REVISE: "deposit.tasks.revise_item",
+    Job.Kind.CASE: "deposit.tasks.record_case",
     Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
     Job.Kind.PRUNE: "deposit.tasks.prune_item",
     Job.Kind.SHEET: "deposit.tasks.import_sheet",

@@ -10,6 +10,7 @@ from deposit.models.imports import Import, ImportFile, Provenance, Revisit
 from deposit.models.item import Item
 from deposit.models.job import Job
 from deposit.models.letter import Letter
+from deposit.models.paper import Paper
 from deposit.models.people import Invitation, Preference
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
@@ -40,6 +41,7 @@ __all__ = [
     "Item",
     "Job",
     "Letter",
+    "Paper",
     "Preference",
     "Profile",
     "Provenance",

@@ -69,12 +69,21 @@ class Event(models.Model):
         DEPOSITOR_ADDED = "depositor-added", _("Publisher allowed to deliver")
         DEPOSITOR_REMOVED = "depositor-removed", _("Publisher no longer delivers")
         PROFILE_EDITED = "profile-edited", _("Profile edited")
+        CASE_OPENED = "case-opened", _("Takedown case opened")
+        CASE_EDITED = "case-edited", _("Takedown request corrected")
+        CASE_DECIDED = "case-decided", _("Takedown case decided")
+        CASE_REVIEW_SET = "case-review-set", _("Date for review changed")
+        CASE_ANSWERED = "case-answered", _("Letter to the requester")
+        CASE_NOTED = "case-noted", _("Note on a takedown case")
+        BLOCKED = "blocked", _("Block applied")
+        BLOCK_LIFTED = "block-lifted", _("Block lifted")
 
     # Empty for what concerns people or profiles.
     publication = models.ForeignKey(
         Publication, models.PROTECT, null=True, related_name="events", db_index=False
     )
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="events")
+    case = models.ForeignKey("Case", models.PROTECT, null=True, related_name="events", db_index=False)
     kind = models.CharField(max_length=32, choices=Kind)
     at = models.DateTimeField(default=timezone.now)
     # A name rather than a key: the trail outlives accounts, and is kept in storage.
@@ -88,6 +97,7 @@ class Event(models.Model):
             models.Index(fields=["kind", "at", "id"], name="events_by_kind"),
             models.Index(fields=["agent", "at", "id"], name="events_by_agent"),
             models.Index(fields=["publication", "at", "id"], name="events_by_publication"),
+            models.Index(fields=["case"], condition=models.Q(case__isnull=False), name="events_by_case"),
         ]
 
     def __str__(self) -> str:

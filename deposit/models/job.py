@@ -13,6 +13,7 @@ class Job(models.Model):
         DELIVERY = "delivery", _("Checking a delivery")
         DEPOSIT = "deposit", pgettext_lazy("a kind of work", "Deposit")
         REVISE = "revise", _("Storing an item’s changed record")
+        CASE = "case", _("Storing a takedown case’s record")
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")
         PRUNE = "prune", _("Pruning")

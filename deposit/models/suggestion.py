@@ -3,8 +3,10 @@ from django.utils import timezone
 
 
 class Suggestion(models.Model):
-    """That somebody suggested a site lately. It is kept only to limit how often they do."""
+    """That somebody sent a public form lately. It is kept only to limit how often they do."""
 
+    # Each form has its own allowance, so that a flood of one does not close the other.
+    form = models.CharField(max_length=16, default="suggestion")
     # A keyed digest of their network address.
     sender = models.CharField(max_length=64)
     at = models.DateTimeField(default=timezone.now)

@@ -14,11 +14,23 @@ class Case(models.Model):
         PARTLY = "partly", _("Upheld in part")
         DECLINED = "declined", _("Declined")
 
+    class Ground(models.TextChoices):
+        COPYRIGHT = "copyright", _("Copyright")
+        PRIVACY = "privacy", _("Privacy or personal data")
+        DEFAMATION = "defamation", _("Defamation")
+        ORDER = "order", _("Order of a court or an authority")
+        OTHER = "other", _("Another ground")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    ground = models.CharField(max_length=16, choices=Ground, default=Ground.OTHER)
     # Who asked, and in what words. These are personal data, so the permanent repository never has them.
     requester = models.CharField(max_length=500, blank=True)
     email = models.EmailField(blank=True)
     request = models.TextField(blank=True)
+    # One a line, as they were sent.
+    addresses = models.TextField(blank=True)
+    # That of the public form when it was filled in, for our letters.
+    language = models.CharField(max_length=16, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
     decision = models.CharField(max_length=16, choices=Decision, default=Decision.PENDING)
     # The library's own words.
@@ -28,6 +40,10 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return self.pk.hex[:8]
+
+    @property
+    def is_due(self) -> bool:
+        return self.review_on is not None and self.review_on <= timezone.localdate()
 
 
 class Block(models.Model):

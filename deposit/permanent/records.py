@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from deposit.delivery import originals
-from deposit.models import Element, Event, Item, Profile, Publication, ReceivedFile, Relation
+from deposit.models import Case, Element, Event, Item, Profile, Publication, ReceivedFile, Relation
 from formats import timestamps, urls
 from purl.rights import Access, Rights
 
@@ -77,6 +77,34 @@ def item_json(item: Item) -> bytes:
         imported=list(item.import_files.filter(state="imported").values("name", "size", "sha256", "path")),
         findings=list(item.findings.values("code", "level", "message", "url")),
         events=_events(item.events.all()),
+    )
+
+
+def case_json(case: Case) -> bytes:
+    """Nothing of who asked, or in what words: this is kept for good."""
+    return _document(
+        "tombo-case",
+        id=str(case.pk),
+        ground=case.ground,
+        received=_time(case.received_at),
+        decision=case.decision,
+        reason=case.reason,
+        decided=_time(case.decided_at),
+        review_on=case.review_on.isoformat() if case.review_on else None,
+        blocks=[
+            {
+                "id": str(block.pk),
+                "kind": block.kind,
+                "target": block.target,
+                "since": _time(block.since),
+                "before": _time(block.before),
+                "audience": block.audience,
+                "applied": _time(block.applied_at),
+                "lifted": _time(block.lifted_at),
+            }
+            for block in case.blocks.order_by("applied_at", "pk")
+        ],
+        events=_events(case.events.all()),
     )
 
 

@@ -36,16 +36,17 @@ def suggest(url: str, *, by: Agent, title: str = "", reason: str = "") -> None:
 
 
 @transaction.atomic
-def count(address: Address | None) -> None:
-    """Note one more suggestion from this address, or raise TooMany."""
+def count(address: Address | None, form: str = "suggestion") -> None:
+    """Note that this address sent a public form once more, or raise TooMany."""
     # One household has a whole /64.
     network = ip_network((address, 64 if address.version == 6 else 32), strict=False) if address else ""
     sender = salted_hmac("suggestion", str(network), algorithm="sha256").hexdigest()
     _one_at_a_time()
     Suggestion.objects.filter(at__lt=timezone.now() - WINDOW).delete()
-    if Suggestion.objects.filter(sender=sender).count() >= PER_SENDER or Suggestion.objects.count() >= IN_ALL:
+    lately = Suggestion.objects.filter(form=form)
+    if lately.filter(sender=sender).count() >= PER_SENDER or lately.count() >= IN_ALL:
         raise TooMany(_("Too many sites have been suggested in the last hour. Please try again later."))
-    Suggestion.objects.create(sender=sender)
+    Suggestion.objects.create(sender=sender, form=form)
 
 
 def _one_at_a_time() -> None:

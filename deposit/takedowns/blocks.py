@@ -1,0 +1,83 @@
+"""Applying and lifting blocks. `deposit.access.blocking` drafts and enforces them."""
+
+from datetime import date, datetime, time, timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Block, Case, Event
+from deposit.models.event import Agent
+from deposit.takedowns import cases
+
+# Outside these, a date is a slip of the hand, and may not fit a time zone.
+YEARS = range(1970, 3000)
+
+
+@transaction.atomic
+def apply(block: Block, case: Case, *, by: Agent, reason: str = "") -> Block:
+    """Put a draft in force. If the case already has the same block, that one is returned."""
+    reason = cases.clean_reason(reason, required=False)
+    cases.lock(case)
+    terms = {"since": block.since, "before": block.before, "audience": block.audience}
+    if same := in_force_on(block).filter(case=case, **terms).first():
+        return same
+    block.case, block.applied_at = case, timezone.now()
+    block.save()
+    cases.note(case, Event.Kind.BLOCKED, by=by, detail=_detail(block, reason))
+    return block
+
+
+@transaction.atomic
+def lift(block: Block, *, by: Agent, reason: str) -> None:
+    reason = cases.clean_reason(reason)
+    cases.lock(block.case)
+    if not Block.objects.filter(pk=block.pk, lifted_at=None).update(lifted_at=timezone.now()):
+        raise Refused(_("This block was already lifted. Nothing was changed."))
+    block.refresh_from_db(fields=["lifted_at"])
+    cases.note(block.case, Event.Kind.BLOCK_LIFTED, by=by, detail=_detail(block, reason))
+
+
+def in_force_on(block: Block) -> QuerySet[Block]:
+    """Those with the same target, however it was spelt."""
+    return Block.objects.filter(kind=block.kind, key=block.key, lifted_at=None).order_by("applied_at")
+
+
+def period(first: date | None, last: date | None) -> dict[str, datetime | None]:
+    """A draft's `since` and `before`, from the library's days. Both days are inside."""
+    for day in filter(None, (first, last)):
+        if day.year not in YEARS:
+            raise Refused(_("Nothing can have been captured on %(day)s. Check the year.") % {"day": day})
+    if first and last and last < first:
+        raise Refused(_("The last day comes before the first."))
+    return {"since": _start_of(first), "before": _start_of(last + timedelta(days=1) if last else None)}
+
+
+def days(block: Block) -> tuple[date | None, date | None]:
+    first = timezone.localdate(block.since) if block.since else None
+    return first, timezone.localdate(block.before - timedelta(microseconds=1)) if block.before else None
+
+
+def terms_in_words(block: Block) -> str:
+    first, last = days(block)
+    names = {"first": first, "last": last}
+    who = _("for everyone") if block.audience == Block.Audience.EVERYONE else _("for remote readers only")
+    if first and last:
+        when = _("captures from %(first)s to %(last)s") % names
+    elif first:
+        when = _("captures from %(first)s on") % names
+    elif last:
+        when = _("captures up to %(last)s") % names
+    else:
+        when = _("captures of any date")
+    return f"{who}, {when}"
+
+
+def _start_of(day: date | None) -> datetime | None:
+    return datetime.combine(day, time(), timezone.get_default_timezone()) if day else None
+
+
+def _detail(block: Block, reason: str) -> str:
+    return f"{block} ({terms_in_words(block)})" + (f": {reason}" if reason else "")
