@@ -1,13 +1,15 @@
-"""Writing imported rows by COPY, which takes a fraction of the time of INSERT."""
+"""The rows that an import writes, as plain tuples, since models would take most of its time."""
 
 import csv
-import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from types import SimpleNamespace
 from typing import NamedTuple
 from uuid import UUID
 
 from django.db import connection
+
+from deposit import bulk
 
 
 class ElementRow(NamedTuple):
@@ -87,10 +89,7 @@ def save_revisits(item_id: UUID, rows: Sequence[RevisitRow]) -> None:
 
 
 def _copy(table: str, columns: Sequence[str], rows: Iterable[Sequence[object]], nullable: str) -> None:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-    data = io.BytesIO(text.getvalue().encode(errors="replace").replace(b"\0", b""))
+    # A writer gives back what its file's `write` does: here, the line.
+    line = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_ALL, lineterminator="\n").writerow
     names = ", ".join(f'"{column}"' for column in columns)
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        statement = f"COPY {table} ({names}) FROM STDIN (FORMAT csv, FORCE_NULL ({nullable}))"
-        cursor.copy_expert(statement, data, 1 << 18)
+    bulk.copy(f"{table} ({names})", map(line, rows), f"FORMAT csv, FORCE_NULL ({nullable})")

@@ -1,10 +1,10 @@
 """Storing documents so that their words can be found. Call all of these in a transaction."""
 
-import io
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from django.db import connection
 
+from deposit import bulk
 from formats.text.document import Document
 from search import tokens, words
 from search.index import entries, passages, tallies
@@ -68,7 +68,7 @@ def _index(new: list[_New], kind: str) -> None:
         )
     bags: list[entries.Bag] = []
     spelt: _Spelt = {}
-    _copy("search_passage (text_id, number, body, sequence)", _passage_rows(new, bags, spelt))
+    bulk.copy("search_passage (text_id, number, body, sequence)", _passage_rows(new, bags, spelt))
     _save_entries(new, bags, kind)
     _save_spellings(spelt)
 
@@ -98,7 +98,7 @@ def _save_entries(new: list[_New], bags: list[entries.Bag], kind: str) -> None:
                 yield f"{pk}\t{part}\t{draw}\t{bag.length}\t{shelf}\t{bag.stemmer}\t{vector}\t{marks}\n"
             added.append((shelf, bag.stemmer, 1, bag.length))
 
-    _copy("search_entry (text_id, part, draw, length, shelf, stemmer, vector, marks)", rows())
+    bulk.copy("search_entry (text_id, part, draw, length, shelf, stemmer, vector, marks)", rows())
     tallies.add(added)
     with connection.cursor() as cursor:
         # GIN gathers new rows in a list, which every search would have to read through.
@@ -118,7 +118,7 @@ def _save_spellings(spelt: _Spelt) -> None:
         )
         found.difference_update(cursor.fetchall())
     rows = (f"{spelling}\t{words.fold(spelling)}\t{key}\n" for spelling, key in found)
-    _copy("search_spelling (spelling, folded, key)", rows)
+    bulk.copy("search_spelling (spelling, folded, key)", rows)
 
 
 def _unindex(ids: Collection[int]) -> None:
@@ -135,23 +135,3 @@ def _unindex(ids: Collection[int]) -> None:
             {"ids": list(ids)},
         )
         tallies.add(cursor.fetchall())
-
-
-def _copy(table: str, rows: Iterable[str]) -> None:
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        cursor.copy_expert(f"COPY {table} FROM STDIN", _Rows(rows))
-
-
-class _Rows(io.TextIOBase):
-    """COPY's input, made as it is read, so that PostgreSQL stores one row while we make the next."""
-
-    def __init__(self, rows: Iterable[str]) -> None:
-        self.rows = iter(rows)
-
-    def read(self, size: int | None = -1) -> str:
-        taken, room = [], size or 0
-        for row in self.rows:
-            taken.append(row)
-            if (room := room - len(row)) <= 0:
-                break
-        return "".join(taken)
