@@ -1,11 +1,14 @@
 """Publications and items as the JSON that programs read. Fields may be added, never changed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import QuerySet
 
 from deposit.models import Element, Item, Publication
 from formats import timestamps
+
+BATCH = 5000
 
 
 def describe_publication(publication: Publication) -> dict[str, Any]:
@@ -19,9 +22,7 @@ def describe_publication(publication: Publication) -> dict[str, Any]:
 
 
 def describe_item(item: Item, elements: QuerySet[Element] | None = None) -> dict[str, Any]:
-    """With all its elements, or with those given."""
-    elements = item.elements.all() if elements is None else elements
-    rows = elements.order_by("pk").values_list("url", "status", "mime", "size", "sha256", "captured_at")
+    """With a list of the elements given, or else with a generator of all, since they may be millions."""
     return {
         "id": str(item.pk),
         "state": item.state,
@@ -40,15 +41,18 @@ def describe_item(item: Item, elements: QuerySet[Element] | None = None) -> dict
         "files": item.files,
         "size": item.size,
         "findings": list(item.findings.values("code", "level", "message", "url")),
-        "elements": [
-            {
-                "url": url,
-                "status": status,
-                "mime": mime,
-                "size": size,
-                "sha256": sha256,
-                "timestamp": timestamps.compact(captured_at),
-            }
-            for url, status, mime, size, sha256, captured_at in rows.iterator(5000)
-        ],
+        "elements": _elements(item.elements.all()) if elements is None else list(_elements(elements)),
     }
+
+
+def _elements(elements: QuerySet[Element]) -> Iterator[dict[str, Any]]:
+    rows = elements.order_by("pk").values_list("url", "status", "mime", "size", "sha256", "captured_at")
+    for url, status, mime, size, sha256, captured_at in rows.iterator(BATCH):
+        yield {
+            "url": url,
+            "status": status,
+            "mime": mime,
+            "size": size,
+            "sha256": sha256,
+            "timestamp": timestamps.compact(captured_at),
+        }

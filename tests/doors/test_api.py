@@ -150,7 +150,7 @@ def test_an_item_is_described_as_the_command_does_with_its_elements_in_pages(api
         pages.append(api.get(following).json())
     assert [len(page["elements"]) for page in pages] == [2, 2, 1]
     elements = [element for page in pages for element in page["elements"]]
-    assert pages[0] | {"elements": elements} == describe_item(item)
+    assert pages[0] | {"elements": elements} == describe_item(item, item.elements.all())
     assert error(api.get(f"/api/items/{item.pk}?after=x")) == (400, "invalid")
 
 

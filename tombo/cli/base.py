@@ -2,10 +2,11 @@
 
 import errno
 import getpass
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from itertools import islice
+from types import GeneratorType
 from typing import Any
 
 import click
@@ -30,10 +31,11 @@ def agent() -> str:
 
 
 def reports(
-    describe: Callable[[Any], str], *, redis: bool = True
+    describe: Callable[[Any], str | Iterator[str]], *, redis: bool = True
 ) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Print what a command returns: as JSON under `--json`, else as the text that `describe` makes of it.
 
+    A generator in it is a list that is never held whole, and `describe` may give its text in pieces.
     Goes below `@click.command()` and the command's own options.
     """
 
@@ -49,7 +51,7 @@ def reports(
             startup.require_services(redis=redis)
 
             def show(value: Any) -> None:
-                click.echo(json.dumps(value, cls=DjangoJSONEncoder) if as_json else describe(value))
+                _print(_json(value, DjangoJSONEncoder().encode) if as_json else describe(value))
 
             try:
                 show(function(*args, **kwargs))
@@ -60,6 +62,30 @@ def reports(
         return command
 
     return decorate
+
+
+def _json(value: Any, encode: Callable[[Any], str]) -> Iterator[str]:
+    if isinstance(value, GeneratorType):
+        yield "["
+        for number, each in enumerate(value):
+            yield ", " if number else ""
+            yield from _json(each, encode)
+        yield "]"
+    elif isinstance(value, dict) and GeneratorType in map(type, value.values()):
+        for number, (key, each) in enumerate(value.items()):
+            yield f"{', ' if number else '{'}{encode(key)}: "
+            yield from _json(each, encode)
+        yield "}"
+    else:
+        yield encode(value)
+
+
+def _print(text: str | Iterator[str]) -> None:
+    pieces = iter([text]) if isinstance(text, str) else text
+    # Each echo is flushed.
+    while some := list(islice(pieces, 200)):
+        click.echo("".join(some), nl=False)
+    click.echo()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Importing archive files from a terminal."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ from tombo.cli.base import FailedWithResult, agent, reports
 from tombo.cli.items import item_text, printable
 
 
-def _text(result: dict[str, Any]) -> str:
-    return "\n\n".join(map(item_text, result["items"]))
+def _text(result: dict[str, Any]) -> Iterator[str]:
+    for number, item in enumerate(result["items"]):
+        yield ("\n\n" if number else "") + item_text(item)
 
 
 @click.command("import")
@@ -37,17 +39,16 @@ def import_(paths: tuple[Path, ...], publication: str | None, **options: Any) ->
     chosen = None if publication is None else find_publication(publication)
     batch = intake.submit(paths, publication=chosen, by=agent(), wake_worker=False, **options)
     processing.wait_for(batch)
-    for file in batch.files.filter(state__in=[ImportFile.State.HELD, ImportFile.State.REFUSED]):
+    for file in batch.files.filter(state__in=[ImportFile.State.HELD, ImportFile.State.REFUSED]).iterator():
         names = {"name": quoted(file.name), "item": file.item_id}
         click.echo(
             printable(file.message or _("%(name)s is already held, in item %(item)s.") % names), err=True
         )
-    # The text form lists no elements, and they may be millions.
-    listed = click.get_current_context().params["as_json"]
+    files = batch.files.values("name", "state", "item", "size", "sha256", "captures", "message")
     result = {
-        "items": [describe_item(item, None if listed else item.elements.none()) for item in batch.items],
-        "files": list(batch.files.values("name", "state", "item", "size", "sha256", "captures", "message")),
+        "items": (describe_item(item) for item in batch.items.select_related("publication").iterator()),
+        "files": (file for file in files.iterator()),
     }
-    if not result["items"]:
+    if not batch.items.exists():
         raise FailedWithResult(_("Nothing was imported."), result)
     return result

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -42,9 +43,10 @@ def item_text(item: dict[str, Any]) -> str:
     return "\n  ".join(lines)
 
 
-def _item_and_files_text(item: dict[str, Any]) -> str:
-    rows = (f"{e['status']} {e['size']:>10} {e['mime']:<24} {e['url']}" for e in item["elements"])
-    return "\n".join([item_text(item), "", *rows]).rstrip()
+def _item_and_files_text(item: dict[str, Any]) -> Iterator[str]:
+    yield item_text(item)
+    for number, e in enumerate(item["elements"]):
+        yield ("\n" if number else "\n\n") + f"{e['status']} {e['size']:>10} {e['mime']:<24} {e['url']}"
 
 
 def printable(text: str) -> str:
