@@ -137,6 +137,8 @@ def _running(item: Item) -> Harvest:
     # This also wakes a harvest that is paused or waiting to retry, so that it sees the order.
     queue.request(Job.Kind.HARVEST, item.pk)
     item.refresh_from_db()
+    if item.source == Item.Source.IMPORT and not item.collected_at:
+        raise Refused(_("This item is being imported, not harvested. Nothing was changed."))
     if item.state != Item.State.COLLECTING:
         raise Refused(_("This harvest has already ended. Nothing was changed."))
     return harvest_of(item)

@@ -44,7 +44,8 @@ def add_file(item: Item, url: str, stream: IO[bytes]) -> Element:
         finally:
             warcs.close()
         segments.commit(item.pk, warcs.take_grown())
-        replaced = item.elements.filter(key=element.key, url=address)
+        # An imported capture is of another day, and cannot be had again.
+        replaced = item.elements.filter(key=element.key, url=address, provenance=None)
         sizes = list(replaced.values_list("size", flat=True))
         replaced.delete()
         element.item = item

@@ -38,7 +38,10 @@ def fetch(file: ImportFile, *, link: bool = False) -> str:
         if is_here:
             raise
         return listing.refusal(file.name, error.strerror or str(error))
-    incoming.take(file, link=link)
+    try:
+        incoming.take(file, link=link)
+    except incoming.Unreadable as error:
+        return listing.refusal(file.name, str(error))
     return ""
 
 

@@ -4,6 +4,8 @@ import errno
 import hashlib
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 from uuid import UUID, uuid4
@@ -13,6 +15,10 @@ from deposit.models import ImportFile
 from formats.durable import make_folders, sync_folder
 
 _NO_LINKS = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
+
+
+class Unreadable(OSError):
+    """The fault is where the file lies, not in our own storage."""
 
 
 def root() -> Path:
@@ -72,15 +78,30 @@ def _link(source: Path, target: Path) -> bool:
 def _copy(file: ImportFile, target: Path) -> None:
     draft, digest = target.with_name(f"draft-{uuid4()}"), hashlib.sha256()
     try:
-        with source_of(file).open("rb") as source, draft.open("xb") as copy:
-            while chunk := source.read(1 << 20):
+        with _reading():
+            status = source_of(file).stat()
+        with draft.open("xb") as copy:
+            for chunk in _chunks(source_of(file)):
                 digest.update(chunk)
                 copy.write(chunk)
             copy.flush()
             os.fsync(copy.fileno())
             file.size, file.sha256 = copy.tell(), digest.hexdigest()
-            status = os.fstat(source.fileno())
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
         draft.rename(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _chunks(source: Path) -> Iterator[bytes]:
+    with _reading(), source.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            yield chunk
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from error

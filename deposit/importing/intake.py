@@ -1,7 +1,9 @@
 """Handing archive files over. Every door calls `submit`, and `processing` does the rest."""
 
 import hashlib
+import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -60,11 +62,15 @@ def submit(
 
 
 def expire() -> None:
-    """Forget what was never handed over whole, and delete what a crash left of finished imports."""
+    """Forget what was never handed over whole, and delete what crashes left behind."""
     stale = Import.objects.filter(state=Import.State.RECEIVING, started_at__lt=timezone.now() - PATIENCE)
     for batch in stale:
         incoming.remove(batch.pk)
         batch.delete()
+    for folder in incoming.root().glob("upload-*"):
+        with suppress(FileNotFoundError):
+            if folder.stat().st_mtime < (timezone.now() - PATIENCE).timestamp():
+                shutil.rmtree(folder)
     folders = [UUID(folder.name) for folder in incoming.root().glob("????????-????-????-????-????????????")]
     for batch in Import.objects.filter(pk__in=folders, state=Import.State.DONE):
         incoming.remove(batch.pk)

@@ -31,6 +31,9 @@ _BY_URL = """(
         WHERE key = r.target_key AND {date} ORDER BY captured_at DESC OFFSET 0
     ) e WHERE e.url = r.target_url AND e.source_item_id IS NULL AND {status} AND {among} LIMIT 1
 )"""
+_SAME_DIGEST = """r.digest <> '' AND r.digest = (
+    SELECT digest FROM deposit_provenance WHERE element_id = e.id
+)"""
 _BY_NAME = """(
     SELECT p.element_id FROM deposit_provenance p
     WHERE {wanted} AND p.{name} = r.{name} AND p.{name} <> '' AND {among} LIMIT 1
@@ -90,8 +93,11 @@ def _originals(revisits: Sequence[int], among: str, values: dict[str, Any]) -> d
         return {}
     of_name, of_element = among.format(item="p.item_id"), among.format(item="e.item_id")
     undated = "r.not_modified AND r.target_at IS NULL AND captured_at <= r.captured_at"
+    headless = "r.status IN (0, 304) AND NOT r.not_modified AND captured_at <= r.captured_at"
     ways = [
         _BY_NAME.format(name="record_id", wanted="r.record_id <> ''", among=of_name),
+        # One with no head takes its original's, and many redirects have one empty body.
+        _BY_URL.format(date=headless, status=_SAME_DIGEST, among=of_element),
         # The digest of a 304 may be that of its own empty body.
         _BY_NAME.format(name="digest", wanted="r.digest <> '' AND NOT r.not_modified", among=of_name),
         _BY_URL.format(date="captured_at = r.target_at", status="e.status <> 304", among=of_element),

@@ -4,6 +4,7 @@ import math
 import time
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Now
@@ -69,8 +70,12 @@ def wait_for(batch: Import) -> None:
 
 def failure(batch: Import) -> str:
     """Why it has stopped, if it has."""
-    stopped = Job.objects.filter(kind=Job.Kind.IMPORT, subject=batch.pk, token=None)
-    return stopped.values_list("error", flat=True).first() or ""
+    return failures([batch.pk]).get(batch.pk, "")
+
+
+def failures(import_ids: list[UUID]) -> dict[UUID, str]:
+    stopped = Job.objects.filter(kind=Job.Kind.IMPORT, subject__in=import_ids, token=None)
+    return dict(stopped.exclude(error="").values_list("subject", "error"))
 
 
 def retry(batch: Import) -> None:
@@ -115,7 +120,9 @@ def _read(batch: Import, lease: Lease, until: float) -> bool:
 
 
 def _submit(batch: Import, lease: Lease, until: float) -> bool:
-    for item in own_items(batch).filter(state=Item.State.COLLECTING).order_by("started_at"):
+    # One that is collecting for the second time is being patched.
+    unfinished = own_items(batch).filter(state=Item.State.COLLECTING, collected_at=None)
+    for item in unfinished.order_by("started_at"):
         after: int | None = 0
         while after is not None:
             with transaction.atomic():
@@ -134,6 +141,9 @@ def _conclude(batch: Import, item: Item) -> None:
     entry.choose(item)
     totals = item.elements.aggregate(files=Count("pk"), size=Sum("size", default=0))
     Item.objects.filter(pk=item.pk).update(**totals)
+    if settings.TOMBO_CLAMAV:
+        message = _("Imported files are not scanned for viruses, as delivered ones are.")
+        item.findings.create(code="not-scanned", level=Finding.Level.NOTE, message=message)
     collecting.submit(item)
     try:
         if batch.deposit and not item.files:

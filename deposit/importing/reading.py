@@ -120,6 +120,8 @@ class _Reader:
 
     def _scan(self, part: Part, source: BinaryIO) -> Iterator[Entry | Damage]:
         start = max(self.file.position - (part.base or 0), 0)
+        if not start and part.salvaged:
+            yield Damage(0, _("the WACZ is cut short, so it may have held more"))
         if not start and not wacz_parts.has_its_checksum(source, part):
             yield Damage(0, _("it does not have its checksum in “datapackage.json”"))
         try:

@@ -32,7 +32,8 @@ def imports(request: StaffRequest) -> HttpResponse:
     files = ImportFile.objects.filter(batch__in=[batch.pk for batch in page]).order_by().values("batch")
     refused = Count("pk", filter=Q(state=State.REFUSED))
     totals = {row["batch"]: row for row in files.annotate(n=Count("pk"), bytes=Sum("size"), refused=refused)}
-    rows = [(batch, totals.get(batch.pk)) for batch in page]
+    stopped = processing.failures([batch.pk for batch in page])
+    rows = [(batch, totals.get(batch.pk), batch.pk in stopped) for batch in page]
     return render(request, "importing/imports.html", {"page": page, "rows": rows})
 
 

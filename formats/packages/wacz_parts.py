@@ -16,7 +16,10 @@ from formats.packages.paths import BadPackage, quoted
 from formats.phrases import phrase as _
 
 _ENDINGS = (".warc", ".warc.gz", ".arc", ".arc.gz")
-_LOCAL_HEADER = struct.Struct("<26xHH")
+# Signature, flags, method, packed size, and the lengths of the name and of the extra field.
+_LOCAL_HEADER = struct.Struct("<4s2xHH8xL4xHH")
+_SIGNATURE = b"PK\x03\x04"
+_SIZE_FOLLOWS, _SIZE_IN_ZIP64 = 0x8, 0xFFFFFFFF
 
 
 class Part(NamedTuple):
@@ -26,21 +29,25 @@ class Part(NamedTuple):
     base: int | None
     # As `datapackage.json` has it, if it does.
     checksum: tuple[str, str] | None
+    # Whether it was found without the ZIP's directory.
+    salvaged: bool = False
 
 
 def is_zip(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4) == b"PK\x03\x04"
+        return file.read(4) == _SIGNATURE
 
 
 def listed(name: str, path: Path) -> tuple[list[Part], str]:
     """Its WARCs, and its main page if it names one. Raises BadPackage."""
+    if not zipfile.is_zipfile(path) and (salvaged := list(_salvaged(path))):
+        return salvaged, ""
     with zips.opened(name, path) as archive, path.open("rb") as file:
         # They are read as paths are.
         files: Any = {each: zipfile.Path(archive, each) for each in archive.namelist() if _is_small(each)}
         checksums, parts = wacz.checksums(files), []
         for entry in archive.infolist():
-            if entry.filename.lower().endswith(_ENDINGS) and "/._" not in entry.filename:
+            if _is_warc(entry.filename):
                 zips.checked(entry.filename, entry)
                 base = _base(file, entry) if entry.compress_type == zipfile.ZIP_STORED else None
                 parts.append(Part(entry.filename, entry.file_size, base, checksums.get(entry.filename)))
@@ -72,6 +79,26 @@ def has_its_checksum(file: BinaryIO, part: Part) -> bool:
     return digest.hexdigest() == part.checksum[1]
 
 
+def _salvaged(path: Path) -> Iterator[Part]:
+    """A ZIP that is cut short has lost its directory, but each member still has a header of its own."""
+    end = path.stat().st_size
+    with path.open("rb") as file:
+        while len(header := file.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size:
+            signature, flags, method, size, of_name, of_extra = _LOCAL_HEADER.unpack(header)
+            if signature != _SIGNATURE:
+                return
+            name, base = file.read(of_name).decode(errors="replace"), file.seek(of_extra, io.SEEK_CUR)
+            # Where no size is given the rest is taken, since reading passes over what is no record.
+            size = end - base if flags & _SIZE_FOLLOWS or size == _SIZE_IN_ZIP64 else min(size, end - base)
+            if _is_warc(name) and method == zipfile.ZIP_STORED and size > 0:
+                yield Part(name, size, base, None, salvaged=True)
+            file.seek(base + max(size, 0))
+
+
+def _is_warc(name: str) -> bool:
+    return name.lower().endswith(_ENDINGS) and "/._" not in name
+
+
 def _is_small(name: str) -> bool:
     return name in ("datapackage.json", "pages/pages.jsonl")
 
@@ -80,7 +107,7 @@ def _base(file: BinaryIO, entry: zipfile.ZipInfo) -> int:
     file.seek(entry.header_offset)
     if len(header := file.read(_LOCAL_HEADER.size)) < _LOCAL_HEADER.size or not header.startswith(b"PK"):
         raise BadPackage(_("%(name)s is not where the ZIP says", name=quoted(entry.filename)))
-    return entry.header_offset + _LOCAL_HEADER.size + int(sum(_LOCAL_HEADER.unpack(header)))
+    return entry.header_offset + _LOCAL_HEADER.size + int(sum(_LOCAL_HEADER.unpack(header)[-2:]))
 
 
 class _Window:

@@ -107,6 +107,8 @@ def _drop_superseded(lease: Lease, batch: Batch) -> None:
     """An item has one element per URL. The WARC keeps the earlier answer too."""
     keys = [Element.key_of(url) for url in batch.superseded]
     old = Element.objects.filter(item=lease.subject, key__in=keys, url__in=batch.superseded)
+    # An imported capture is of another day, and cannot be had again.
+    old = old.filter(provenance=None)
     if sizes := list(old.values_list("size", flat=True)):
         old.delete()
         _count(lease, -len(sizes), -sum(sizes))

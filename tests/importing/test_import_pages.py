@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from deposit.importing import processing
-from deposit.models import Import, Item
+from deposit.importing import intake, processing
+from deposit.models import Import, Item, Job
 from deposit.registry.registration import register
 from tests.importing.archives import held, response, write
 
@@ -37,3 +37,15 @@ def test_only_what_is_in_the_import_folder_can_be_named(staff_client, settings, 
     staff_client.post(NEW, {"paths": "2009\r\n"})
     processing.process(Import.objects.get().pk)
     assert (list(held(Item.objects.get())), inside.exists()) == (["a"], True)
+
+
+def test_an_import_that_does_not_move_says_why(staff_client, tmp_path):
+    batch = intake.submit([write(tmp_path / "a.warc", response("", b"A"))], publication=None, by="test")
+    address = f"/desk/imports/{batch.pk}/"
+    assert "Stopped" not in staff_client.get("/desk/imports/").text
+    Job.objects.update(failed=True, error="No space left on device")
+    assert "Stopped" in staff_client.get("/desk/imports/").text
+    assert "No space left on device" in staff_client.get(address).text
+    assert "You may leave" in staff_client.post(address + "retry/", follow=True).text
+    Import.objects.update(state=Import.State.RECEIVING)
+    assert "give it again within seven days" in staff_client.get(address).text

@@ -1,14 +1,17 @@
+import errno
 import gzip
 import io
 import json
+import os
 import zipfile
+from pathlib import Path
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from deposit.checks import running
 from deposit.errors import Refused
-from deposit.importing import intake, processing
+from deposit.importing import incoming, intake, processing
 from deposit.models import Import, Item, Publication
 from deposit.permanent import ingest, repository
 from deposit.registry.registration import register
@@ -137,3 +140,47 @@ def test_a_wacz_lands_on_its_main_page_and_is_read_in_place_unless_it_is_compres
     assert (item.entry_url, held(item)) == (SITE + "a", {**PAGES, "robots.txt": b"#", "b": PAGES["a"]})
     assert (item.archive_files.count() == 1) == (method == zipfile.ZIP_STORED)
     assert codes(item) == ["warc-damaged"]
+
+
+class Unseekable(io.BytesIO):
+    """A ZIP that is written to this gives each size after its member, as crawlers that stream do."""
+
+    def seek(self, *where):
+        raise OSError
+
+
+@pytest.mark.parametrize("sink", [io.BytesIO, Unseekable])
+def test_a_wacz_that_is_cut_short_gives_its_whole_records(tmp_path, sink):
+    with zipfile.ZipFile(whole := sink(), "w") as wacz:
+        wacz.writestr("archive/one.warc.gz", gzip.compress(HOME))
+        last = gzip.compress(response("lost", os.urandom(3000)))
+        wacz.writestr("archive/two.warc.gz", gzip.compress(response("a", PAGES["a"])) + last)
+    (item,) = imported(write(tmp_path / "cut.wacz", whole.getvalue()[:-1500]), deposit=True)
+    assert (item.state, held(item)) == ("deposited", PAGES)
+    assert item.findings.filter(message__regex="cut.wacz.* offset 0: the WACZ is cut short").exists()
+
+
+def test_a_file_on_a_failing_disk_is_refused_and_the_others_go_on(command, site, monkeypatch):
+    class BadSector(io.FileIO):
+        def read(self, size):
+            if self.tell() > 1 << 19:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().read(size)
+
+    bad, real = write(site.with_name("bad.warc"), response("big", bytes(2 << 20))), Path.open
+    monkeypatch.setattr(Path, "open", lambda at, *a, **k: BadSector(at) if at == bad else real(at, *a, **k))
+    result = command(site.parent)
+    assert [file["state"] for file in result.value["files"]] == ["refused", "imported"]
+    assert "bad.warc” was refused: Input/output error" in result.stderr
+
+
+def test_where_deliveries_are_scanned_for_viruses_an_import_says_that_it_was_not(site, settings, tmp_path):
+    settings.TOMBO_CLAMAV = str(tmp_path / "clamd")
+    assert codes(*imported(site)) == ["not-scanned"]
+
+
+def test_what_a_crash_left_of_an_upload_is_deleted_after_a_week():
+    old, new = (write(incoming.root() / name / "0", HOME).parent for name in ("upload-old", "upload-new"))
+    os.utime(old, (0, 0))
+    intake.expire()
+    assert list(incoming.root().iterdir()) == [new]

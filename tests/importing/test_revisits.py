@@ -8,7 +8,7 @@ from deposit.models import Item
 from deposit.permanent import ingest
 from deposit.review import decisions, pruning
 from deposit.temporary import repository as temporary
-from tests.importing.archives import SITE, codes, held, imported, record, response, revisit, write
+from tests.importing.archives import SITE, codes, digest, held, imported, record, response, revisit, write
 
 pytestmark = pytest.mark.django_db
 
@@ -95,3 +95,13 @@ def test_pruning_drops_only_the_original_that_held_the_bytes_and_breaks_no_revis
     ingest.wait_for(item)
     assert held(item) == {"": b"<p>Home", "new": b"<p>New", "b": TEXT, "c": TEXT, "waits": b"<p>Late"}
     assert (item.state, etag(item, "waits")) == (Item.State.DEPOSITED, "again")
+
+
+def test_a_revisit_with_no_head_stands_for_its_own_url_where_others_have_the_same_body(tmp_path):
+    moved = [
+        record("response", SITE + path, f"HTTP/1.1 301 Moved\r\nLocation: /{path}/\r\n\r\n".encode())
+        for path in "abc"
+    ]
+    again = record("revisit", SITE + "b", b"", "2010-01-01T00:00:00Z", Payload_Digest=digest(b""))
+    (item,) = imported(write(tmp_path / "a.warc", *moved, again))
+    assert item.elements.get(captured_at__year=2010).location == SITE + "b/"
