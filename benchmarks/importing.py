@@ -1,4 +1,4 @@
-"""`tombo import` beside cdxj-indexer: `python -m benchmarks.importing [peer|records|file] [FOLDER]`.
+"""`tombo import` beside cdxj-indexer: `python -m benchmarks.importing [peer|small|records|file] [FOLDER]`.
 
 The archive files are made in FOLDER and used again, or else in a temporary one. `file` needs 10 GB of disk.
 """
@@ -13,6 +13,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,6 +87,10 @@ def made(path: Path, records: Iterable[bytes]) -> Path:
     return path
 
 
+def files_of(path: Path) -> list[Path]:
+    return sorted(path.iterdir()) if path.is_dir() else [path]
+
+
 class Run(NamedTuple):
     seconds: float
     # Of the command and its children, which PostgreSQL is not.
@@ -108,14 +113,16 @@ def timed(command: list[str | Path], env: dict[str, str] | None, count: Callable
 
 def imported(tombo: Instance, path: Path) -> Run:
     # A file that is already held would add nothing, so each round ends it with a record of its own.
-    size = path.stat().st_size
+    sizes = {file: file.stat().st_size for file in files_of(path)}
     note = archives.arc_record if ".arc" in path.name else partial(archives.warc_record, kind="resource")
     try:
-        with path.open("ab") as file:
-            file.write(deflate.gzip_compress(note("dns:many.test", uuid.uuid4().bytes), 6))
+        for each in sizes:
+            with each.open("ab") as file:
+                file.write(deflate.gzip_compress(note("dns:many.test", uuid.uuid4().bytes), 6))
         return timed([*tombo.program, "import", path, "--json"], tombo.env, _elements)
     finally:
-        os.truncate(path, size)
+        for each, size in sizes.items():
+            os.truncate(each, size)
 
 
 def _elements(output: bytes) -> int:
@@ -125,7 +132,9 @@ def _elements(output: bytes) -> int:
 
 
 def indexed(path: Path) -> Run:
-    return timed([material.pywb() / "cdxj-indexer", path], None, lambda output: output.count(b"\n"))
+    return timed(
+        [material.pywb() / "cdxj-indexer", *files_of(path)], None, lambda output: output.count(b"\n")
+    )
 
 
 def compare(path: Path, tools: dict[str, Callable[[Path], Run]], rounds: int = 1) -> list[Run]:
@@ -133,7 +142,8 @@ def compare(path: Path, tools: dict[str, Callable[[Path], Run]], rounds: int = 1
     runs = [[tool(path) for tool in tools.values()] for _ in range(rounds)]
     (count,) = {run.captures for row in runs for run in row}
     medians = [sorted(column)[rounds // 2] for column in zip(*runs, strict=True)]
-    print(f"{path.name}, {path.stat().st_size / _MEGABYTE:,.0f} MB, {count:,} captures")
+    size = sum(file.stat().st_size for file in files_of(path))
+    print(f"{path.name}, {size / _MEGABYTE:,.0f} MB, {count:,} captures")
     for name, run in zip(tools, medians, strict=True):
         print(f"  {name}: {run.seconds:.1f} s, {run.processor:.1f} s of processor, {run.megabytes:.0f} MB")
     return medians
@@ -153,9 +163,23 @@ def suspend_workers(tombo: Instance) -> None:
 
 
 def peer(tombo: Instance, folder: Path, rounds: int = 3) -> None:
-    tools = {"tombo import": partial(imported, tombo), "cdxj-indexer": indexed}
     for name, write in [("sites.warc.gz", as_warc), ("sites.arc.gz", as_arc)]:
-        print(" ", _ratio(*compare(made(folder / name, write(sites())), tools, rounds)))
+        _beside_peer(tombo, made(folder / name, write(sites())), rounds)
+
+
+def small(tombo: Instance, folder: Path, rounds: int = 3) -> None:
+    """Where the cost of a row or a file counts for most."""
+    _beside_peer(tombo, made(folder / "20000.warc.gz", as_warc(small_pages(20_000))), rounds)
+    (many := folder / "many").mkdir(exist_ok=True)
+    pages = iter(small_pages(20_000))
+    for number in range(100):
+        made(many / f"{number}.warc.gz", as_warc(list(islice(pages, 200))))
+    _beside_peer(tombo, many, rounds)
+
+
+def _beside_peer(tombo: Instance, path: Path, rounds: int) -> None:
+    tools = {"tombo import": partial(imported, tombo), "cdxj-indexer": indexed}
+    print(" ", _ratio(*compare(path, tools, rounds)))
 
 
 def records(tombo: Instance, folder: Path) -> None:
@@ -183,6 +207,7 @@ def made_large(path: Path) -> Path:
 if __name__ == "__main__":
     parts: dict[str, Callable[[Instance, Path], None]] = {
         "peer": peer,
+        "small": small,
         "records": records,
         "file": large_file,
     }
