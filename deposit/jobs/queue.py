@@ -21,6 +21,7 @@ TASKS = {
     Job.Kind.CASE: "deposit.tasks.record_case",
     Job.Kind.DELIVERY: "deposit.tasks.process_delivery",
     Job.Kind.PRUNE: "deposit.tasks.prune_item",
+    Job.Kind.ERASE: "deposit.tasks.erase",
     Job.Kind.SHEET: "deposit.tasks.import_sheet",
     Job.Kind.IMPORT: "deposit.tasks.import_files",
     Job.Kind.REVISITS: "deposit.tasks.resolve_revisits",

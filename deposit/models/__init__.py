@@ -4,6 +4,7 @@ from deposit.models.collection import Collection
 from deposit.models.credential import Credential
 from deposit.models.delivery import Delivery, ReceivedFile
 from deposit.models.element import ArchiveFile, Element
+from deposit.models.erasure import Clearance, ErasedElement, Erasure
 from deposit.models.event import Event
 from deposit.models.finding import Finding
 from deposit.models.imports import Import, ImportFile, Provenance, Revisit
@@ -12,13 +13,16 @@ from deposit.models.job import Job
 from deposit.models.letter import Letter
 from deposit.models.paper import Paper
 from deposit.models.people import Invitation, Preference
+from deposit.models.permission import Evidence, LawDomain, PermissionRequest
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 from deposit.models.relation import Relation
 from deposit.models.review import Folder, Pruning
+from deposit.models.room import Seat
 from deposit.models.sheet import Sheet, SheetRow
 from deposit.models.suggestion import Suggestion
 from deposit.models.takedown import Block, Case
+from deposit.models.use import ViewCount
 
 __all__ = [
     "Appointment",
@@ -26,12 +30,16 @@ __all__ = [
     "Block",
     "Case",
     "Change",
+    "Clearance",
     "Collection",
     "Comparison",
     "Credential",
     "Delivery",
     "Element",
+    "ErasedElement",
+    "Erasure",
     "Event",
+    "Evidence",
     "Finding",
     "Folder",
     "Gap",
@@ -40,8 +48,10 @@ __all__ = [
     "Invitation",
     "Item",
     "Job",
+    "LawDomain",
     "Letter",
     "Paper",
+    "PermissionRequest",
     "Preference",
     "Profile",
     "Provenance",
@@ -50,8 +60,10 @@ __all__ = [
     "ReceivedFile",
     "Relation",
     "Revisit",
+    "Seat",
     "Sheet",
     "SheetRow",
     "Suggestion",
     "Thumbnail",
+    "ViewCount",
 ]

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from deposit.errors import AlreadyDecided
 from deposit.models.publication import Publication
 from deposit.models.rights import RightsFields
+from deposit.models.room import Room
 from formats import timestamps
 from purl.models import Name
 from purl.rights import Access, Reader, Rights, may_see
@@ -76,6 +77,8 @@ class Item(RightsFields):
     fingerprint = models.CharField(max_length=32, blank=True)
     # Why it failed, or why it was discarded.
     reason = models.TextField(blank=True)
+    # When its erasure was confirmed. It is then a tombstone for good.
+    erased_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         indexes = [
@@ -91,6 +94,9 @@ class Item(RightsFields):
                 name="one_harvest_at_a_time",
             )
         ]
+
+    # Its publication's, where the query that read the item brought it along.
+    known_room: Room | None = None
 
     def __str__(self) -> str:
         parts = [self.designation, f"{self.issued_on or self.issued_at:%Y-%m-%d}"]
@@ -129,6 +135,10 @@ class Item(RightsFields):
     def chosen_rights(self) -> Rights:
         """What its name should carry."""
         return self.own_rights if self.access else self.publication.rights
+
+    @property
+    def room(self) -> Room:
+        return self.known_room or self.publication.room
 
     @property
     def entry_path(self) -> str:

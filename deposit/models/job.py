@@ -9,6 +9,7 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         RECORD = "record", _("Storing a publication's record")
+        LAW = "law", _("Storing the domains under deposit law")
         HARVEST = "harvest", pgettext_lazy("a kind of work", "Harvest")
         DELIVERY = "delivery", _("Checking a delivery")
         DEPOSIT = "deposit", pgettext_lazy("a kind of work", "Deposit")
@@ -17,6 +18,7 @@ class Job(models.Model):
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")
         PRUNE = "prune", _("Pruning")
+        ERASE = "erase", _("Erasing")
         SHEET = "sheet", _("Importing a spreadsheet")
         IMPORT = "import", _("Importing archive files")
         REVISITS = "revisits", _("Resolving revisits")
