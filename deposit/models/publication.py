@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from deposit.models.collection import Collection
 from deposit.models.filing import filing_form
 from deposit.models.folding import Folded
+from deposit.models.licence import Licence
 from deposit.models.profile import Profile
 from deposit.models.rights import RightsFields
+from deposit.models.room import Downloads, Room
 from deposit.registry.rules import Rules
 from deposit.registry.schedules import Schedule
 from purl.models import Name
@@ -29,6 +31,10 @@ class Publication(RightsFields):
         APPROVED = "approved", _("Approved")
         REJECTED = "rejected", _("Rejected")
         CEASED = "ceased", _("Ceased")
+
+    class Ground(models.TextChoices):
+        LAW = "law", _("Deposit law")
+        CONSENT = "consent", _("The publisher’s consent")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     # The part of its URN, and of its items' URNs, that stays when the library's prefix changes.
@@ -68,6 +74,16 @@ class Publication(RightsFields):
     # As `deposit.registry.schedules` reads it. Empty follows the profile.
     own_schedule = models.JSONField(default=dict, blank=True)
     access = models.CharField(_("access"), max_length=16, choices=Access, default=Access.ONSITE)
+    licence = models.CharField(max_length=32, choices=Licence, blank=True)
+    # What a librarian said. Empty leaves it to the domains that the law covers.
+    ground = models.CharField(max_length=16, choices=Ground, blank=True)
+    consented_at = models.DateTimeField(null=True, blank=True)
+    consented_domains = ArrayField(models.TextField(), default=list, blank=True)
+    # For lists and the scheduler. `deposit.permissions.grounds` works it out.
+    awaits_consent = models.BooleanField(default=False)
+    # As `Room` has them.
+    downloads = models.CharField(max_length=16, choices=Downloads, default="readers", db_default="readers")
+    seats = models.PositiveSmallIntegerField(null=True, blank=True)
     # As `deposit.naming.rules.Naming` reads it.
     naming = models.JSONField(default=dict, blank=True)
     last_edition = models.PositiveIntegerField(default=0)
@@ -104,6 +120,10 @@ class Publication(RightsFields):
         return bool(self.seeds) and self.mode == self.Mode.HARVEST and self.status == self.Status.APPROVED
 
     @property
+    def licence_url(self) -> str:
+        return Licence(self.licence).url if self.licence else ""
+
+    @property
     def rules(self) -> Rules:
         return Rules.of({**(self.profile.rules if self.profile else {}), **self.own_rules})
 
@@ -114,6 +134,10 @@ class Publication(RightsFields):
     @property
     def rights(self) -> Rights:
         return self.own_rights
+
+    @property
+    def room(self) -> Room:
+        return Room(self.downloads, self.seats)
 
     @property
     def description(self) -> dict[str, str]:

@@ -43,6 +43,7 @@ def publication_json(publication: Publication) -> bytes:
         schedule=publication.own_schedule,
         profile=_profile(publication.profile),
         rights=_rights(publication.rights),
+        reading_room=publication.room._asdict(),
         registered=_time(publication.registered_at),
         events=_events(publication.events.filter(item=None)),
     )

@@ -5,5 +5,6 @@ from purl.models.tally import Tally
 from purl.models.target import Target
 from purl.models.token import Token
 from purl.models.upload import Upload
+from purl.models.use import ResolutionCount
 
-__all__ = ["Change", "Copy", "Name", "Purl", "Tally", "Target", "Token", "Upload"]
+__all__ = ["Change", "Copy", "Name", "Purl", "ResolutionCount", "Tally", "Target", "Token", "Upload"]
