@@ -16,7 +16,7 @@ up: .venv/.product
 # MATERIAL=--all leaves no test out, whatever could not be had.
 test: .venv/.dev
 	@markers="$$($(BIN)/python -m tests.material $(MATERIAL))" && \
-	exec $(BIN)/python -m pytest -n 2 --dist loadfile -m "$$markers" $(ARGS)
+	exec $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder -m "$$markers" $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.db import connections
 from django.test import Client
@@ -9,6 +11,18 @@ from tests.instances import Instance
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+# They take minutes and cannot be shared out, so one that began last would leave a core idle.
+LONGEST = ("test_accessibility", "test_wheel", "test_up", "test_faults", "test_routes", "test_compose")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage walks through every module and every test again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

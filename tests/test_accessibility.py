@@ -10,6 +10,8 @@ from tests.routes import library, table, visits
 pytestmark = pytest.mark.axe
 
 ORIGIN = "http://localhost"
+# Black is unreadable only where the dark style sheet has loaded.
+FAINT = '<p style="color: black">Faint in the dark</p>'
 # Closed sections are opened, since axe passes over what is hidden.
 CHECK = """async only => {
     document.querySelectorAll("details").forEach(section => { section.open ||= !section.closest("header"); });
@@ -27,9 +29,11 @@ def test_no_page_has_a_serious_violation_in_light_or_dark(db):
     pages = dict(distinct(answers(library.build())))
     assert len(pages) > 80
     pages["a page without a title"] = '<html lang="en"><main><h1>Fault</h1></main>'
+    pages["a faint page"] = pages[next(iter(pages))].replace("</main>", FAINT + "</main>")
     with browsers.launched() as browser:
         found = {name: faults for name, faults in violations(browser, pages) if faults}
     assert found.pop("a page without a title")[0].startswith("document-title")
+    assert [fault.split(":")[0] for fault in found.pop("a faint page")] == ["color-contrast"]
     assert not found, "\n".join(f"{name}\n  {fault}" for name, faults in found.items() for fault in faults)
 
 
@@ -66,23 +70,24 @@ def distinct(pages):
 
 def violations(browser, pages):
     context = browser.new_context(bypass_csp=True, reduced_motion="reduce")
-    context.add_init_script(path=material.axe())
-    context.route("**/*", lambda route: serve(route, text))
+    context.route("**/*", serve)
     page = context.new_page()
-    for name in pages:
-        text = pages[name]
+    page.goto(ORIGIN)
+    # One window for all, so that axe is compiled once.
+    page.add_script_tag(path=material.axe())
+    for name, text in pages.items():
         page.emulate_media(color_scheme="light")
-        page.goto(ORIGIN)
+        page.set_content(text)
         faults = page.evaluate(CHECK)
         page.emulate_media(color_scheme="dark")
         yield name, faults + page.evaluate(CHECK, ["color-contrast", "link-in-text-block"])
 
 
-def serve(route, text):
-    """The page and its static files. All else, such as polling, is left unanswered."""
+def serve(route):
+    """An empty page and the static files. All else, such as polling, is left unanswered."""
     path = urlsplit(route.request.url).path
     if route.request.url == f"{ORIGIN}/":
-        route.fulfill(body=text, content_type="text/html; charset=utf-8")
+        route.fulfill(body="<!doctype html>", content_type="text/html; charset=utf-8")
     elif path.startswith("/static/"):
         route.fulfill(path=finders.find(path.removeprefix("/static/")))
     else:

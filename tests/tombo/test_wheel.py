@@ -14,9 +14,8 @@ def test_wheel_installed_outside_the_checkout_runs_the_main_job(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, CHECKOUT)
     run(sys.executable, "-m", "venv", "--without-pip", "an environment")
     programs = tmp_path / "an environment" / "bin"
-    run(
-        sys.executable, "-m", "pip", "--python", programs / "python", "install", "-q", *tmp_path.glob("*.whl")
-    )
+    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
+    run(*pip, "install", "-q", "--no-compile", *tmp_path.glob("*.whl"))
 
     with Instance(tmp_path / "home", program=[programs / "tombo"], env={"PYTHONPATH": ""}) as tombo:
         where = tombo.command("manage", "shell", "-v0", "-c", "import deposit; print(deposit.__file__)")
