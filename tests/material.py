@@ -47,6 +47,10 @@ def wget():
     return program("wget")
 
 
+def seaweedfs():
+    return shutil.which("weed") or str(conda.obtain("seaweedfs", TOOLS / "seaweedfs") / "weed")
+
+
 def clamd():
     if path := shutil.which("clamd") or shutil.which("clamd", path="/usr/sbin"):
         return path
@@ -136,6 +140,7 @@ def main(everything):
 
     browsers.chromium()
     docker_compose()
+    seaweedfs()
     left_out = []
     needs = {"sites": _sites, "corpus": _corpus, "clamav": clamd, "apache": apache, "axe": axe}
     needs["pywb"] = pywb

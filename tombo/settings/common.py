@@ -12,6 +12,10 @@ from tombo.settings import environment
 PACKAGE = Path(__file__).resolve().parent.parent
 
 TOMBO_HOME = Home.current().path
+# None stands for the home's own folder.
+TOMBO_PERMANENT = environment.stores("TOMBO_PERMANENT")
+TOMBO_FIXITY_DAYS = max(environment.count("TOMBO_FIXITY_DAYS", 90), 1)
+TOMBO_FIXITY_RATE = environment.count("TOMBO_FIXITY_RATE", 50)
 TOMBO_ALLOW_NETWORKS = environment.networks("TOMBO_ALLOW_NETWORKS")
 TOMBO_OFFLINE = environment.flag("TOMBO_OFFLINE")
 TOMBO_ONSITE_NETWORKS = environment.networks("TOMBO_ONSITE_NETWORKS")

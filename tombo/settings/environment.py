@@ -5,11 +5,14 @@ import re
 import zoneinfo
 from email.utils import formataddr, parseaddr
 from ipaddress import ip_network
+from itertools import permutations
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
+
+from formats import locations
 
 _HOST_NAME = re.compile(r"(?!-)[a-z0-9-]{1,63}(\.(?!-)[a-z0-9-]{1,63})*")
 
@@ -119,6 +122,18 @@ def redis_url(name: str) -> str:
     if value and not good:
         raise ImproperlyConfigured(f"{name} must look like redis://:password@host:6379/0.")
     return value
+
+
+def stores(name: str) -> list[str]:
+    """Folders and S3 URLs, between commas."""
+    listed = [each.strip() for each in text(name).split(",") if each.strip()]
+    try:
+        places = [f"{locations.parse(each)}/" for each in listed]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"Each store in {name} must be {error}.") from None
+    if any(one.startswith(other) for one, other in permutations(places, 2)):
+        raise ImproperlyConfigured(f"{name} names a store twice, or one inside another.")
+    return listed
 
 
 def socket_address(name: str) -> str:
