@@ -17,6 +17,7 @@ class Job(models.Model):
         CASE = "case", _("Storing a takedown case’s record")
         CHECK = "check", _("Checking")
         THUMBNAIL = "thumbnail", _("Making a thumbnail")
+        RELABEL = "relabel", _("Updating search after a block")
         PRUNE = "prune", _("Pruning")
         ERASE = "erase", _("Erasing")
         SHEET = "sheet", _("Importing a spreadsheet")
