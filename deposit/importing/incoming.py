@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 from uuid import UUID, uuid4
@@ -58,7 +58,12 @@ def take(file: ImportFile, *, link: bool = False) -> None:
     make_folders(target.parent)
     if not (link and _link(source_of(file), target)):
         _copy(file, target)
-    sync_folder(target.parent)
+
+
+def make_durable(import_id: UUID) -> None:
+    """What was taken. Until then a crash may lose a file, which is then taken again."""
+    with suppress(FileNotFoundError):
+        sync_folder(folder(import_id))
 
 
 def _link(source: Path, target: Path) -> bool:

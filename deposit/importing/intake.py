@@ -51,6 +51,7 @@ def submit(
     if batch.state == Import.State.RECEIVING and not take_later:
         for file in batch.files.filter(state=ImportFile.State.WAITING):
             _take(file, move=move)
+        incoming.make_durable(batch.pk)
     with transaction.atomic():
         unfinished = Import.objects.filter(pk=batch.pk).exclude(state=Import.State.DONE)
         if unfinished.update(state=Import.State.WORKING):

@@ -106,16 +106,14 @@ def _stopped(cause: object) -> Refused:
 
 
 def _read(batch: Import, lease: Lease, until: float) -> bool:
-    while (
-        file := batch.files.filter(state=State.READING).first()
-        or batch.files.filter(state=State.WAITING).first()
-    ):
-        if file.state == State.WAITING:
-            admission.admit(batch, file, lease)
-        if file.state == State.READING and not reading.read(file, lease, until):
-            return False
-        if time.monotonic() > until:
-            return False
+    while files := list(batch.files.filter(state__in=[State.READING, State.WAITING])[:100]):
+        for file in files:
+            if file.state == State.WAITING:
+                admission.admit(batch, file, lease)
+            if file.state == State.READING and not reading.read(file, lease, until):
+                return False
+            if time.monotonic() > until:
+                return False
     return True
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deposit.models import Element
 from formats import timestamps
+from formats.warc import meaning
 from formats.warc.scanning import Entry
 
 # An index entry has a limit, which no real name nears.
@@ -25,8 +26,7 @@ class Wanted(NamedTuple):
 
 def of_capture(entry: Entry) -> tuple[str, str]:
     """Its record's id, and its digest in the spelling that revisits are given."""
-    digest = entry.names[bool(entry.record_id)] if entry.payload_digest else ""
-    return entry.record_id[:_MAX_NAME], digest[:_MAX_NAME]
+    return entry.record_id[:_MAX_NAME], meaning.spelt_alike(entry.payload_digest)[:_MAX_NAME]
 
 
 def of_revisit(entry: Entry) -> Wanted:

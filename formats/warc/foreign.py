@@ -61,7 +61,7 @@ class Record:
 
 def is_archive(path: Path) -> bool:
     with path.open("rb") as file:
-        return dialects.of(Unpacked(file)) is not None
+        return dialects.of(Unpacked(file, ahead=0)) is not None
 
 
 def records(
@@ -69,7 +69,7 @@ def records(
 ) -> Iterator[Record | Damage]:
     """`spend` is told of all that is inflated, and may raise to end a bomb."""
     # A gzip stream that breaks before it shows what it holds is damaged, whatever it was.
-    broken = len((probe := Unpacked(file)).peek(64)) < 64 and probe.damage
+    broken = len((probe := Unpacked(file, ahead=0)).peek(64)) < 64 and probe.damage
     if not (dialect := dialects.of(probe) or (dialects.WARC if broken else None)):
         raise NotAnArchive(_("it does not begin as an ARC or WARC file does"))
     return _Reader(Unpacked(file, start, spend), dialect, scratch).records()

@@ -127,14 +127,14 @@ def usual_digest(body: IO[bytes]) -> str:
 
 def names(record_id: str, payload_digest: str, url: str, moment: datetime, status: int) -> list[str]:
     """All that the `references` of a revisit may call this capture."""
-    digest = _spelt_alike(payload_digest)
+    digest = spelt_alike(payload_digest)
     dated = f"{timestamps.compact(moment)} {url}"
     return list(filter(None, [record_id, digest, digest and f"{digest} {url}", dated, url * (status == 200)]))
 
 
 def references(revisit: Record, own_url: str) -> list[str]:
     """The ways in which it names its original, best first."""
-    digest = _spelt_alike(revisit.field("WARC-Payload-Digest"))
+    digest = spelt_alike(revisit.field("WARC-Payload-Digest"))
     date = moment(revisit.field("WARC-Refers-To-Date"))
     target = url(revisit.field("WARC-Refers-To-Target-URI")) or own_url
     dated = f"{timestamps.compact(date)} {target}" if date else ""
@@ -144,7 +144,7 @@ def references(revisit: Record, own_url: str) -> list[str]:
     return list(filter(None, [revisit.field("WARC-Refers-To"), *others]))
 
 
-def _spelt_alike(digest: str) -> str:
+def spelt_alike(digest: str) -> str:
     if match := _SHA1_IN_HEX.fullmatch(digest):
         digest = f"sha1:{base64.b32encode(bytes.fromhex(match[1])).decode()}"
     return digest.lower()

@@ -48,7 +48,11 @@ class Unpacked:
     It seeks before it reads, so others may use the file meanwhile.
     """
 
-    def __init__(self, file: BinaryIO, start: int = 0, spend: Callable[[int], None] | None = None) -> None:
+    def __init__(
+        self, file: BinaryIO, start: int = 0, spend: Callable[[int], None] | None = None, ahead: int = CHUNK
+    ) -> None:
+        """It unpacks `ahead` bytes more than it is asked for."""
+        self._ahead = ahead
         file.seek(0)
         self.file, self.gzipped, self._spend = file, file.read(len(_GZIP)) == _GZIP, spend
         self.restart(start)
@@ -101,7 +105,7 @@ class Unpacked:
     def _fill(self, size: int) -> None:
         self._forget_members()
         parts, held, last = [], len(self._buffer) - self._at, self._members[-1]
-        while held < size + CHUNK and not self.damage and (piece := next(self._pieces, None)):
+        while held < size + self._ahead and not self.damage and (piece := next(self._pieces, None)):
             if isinstance(piece, Damage):
                 self.damage = piece
                 break
