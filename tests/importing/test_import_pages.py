@@ -39,6 +39,13 @@ def test_only_what_is_in_the_import_folder_can_be_named(staff_client, settings, 
     assert (list(held(Item.objects.get())), inside.exists()) == (["a"], True)
 
 
+def test_an_item_that_is_being_imported_leads_to_its_import(staff_client, tmp_path):
+    batch = intake.submit([write(tmp_path / "a.warc", response("", b"A"))], publication=None, by="test")
+    processing.process(batch.pk, seconds=0)
+    page = staff_client.get(f"/desk/items/{batch.items.get().pk}/").text
+    assert (f"/desk/imports/{batch.pk}/" in page, "Harvesting" in page) == (True, False)
+
+
 def test_an_import_that_does_not_move_says_why(staff_client, tmp_path):
     batch = intake.submit([write(tmp_path / "a.warc", response("", b"A"))], publication=None, by="test")
     address = f"/desk/imports/{batch.pk}/"
