@@ -5,6 +5,8 @@ urlpatterns = [
     path("desk/items/", include("deposit.review.urls")),
     path("", include("deposit.catalogue.urls")),
     path("", include("deposit.access.urls")),
+    path("", include("deposit.permissions.urls")),
+    path("", include("deposit.room.urls")),
     path("", include("deposit.naming.urls")),
     path("", include("deposit.sheets.urls")),
     path("", include("deposit.importing.urls")),
@@ -15,4 +17,6 @@ urlpatterns = [
     path("", include("deposit.dashboard.urls")),
     path("", include("deposit.people.urls")),
     path("", include("deposit.audit.urls")),
+    path("", include("deposit.erasure.urls")),
+    path("", include("deposit.takedowns.urls")),
 ]

@@ -11,6 +11,7 @@ from deposit.access.forms import AccessForm
 from deposit.desk import StaffRequest, librarians_only
 from deposit.errors import Refused
 from deposit.models import Item, Publication
+from purl.rights import Access
 
 # How many of a publication's exceptions its page names.
 EXCEPTIONS = 50
@@ -41,6 +42,8 @@ def _page(request: StaffRequest, subject: Item | Publication, back: str) -> Http
             form.add_error(None, str(refusal))
         else:
             messages.success(request, _("The access is now: %s.") % changes.in_words(subject.rights))
+            if isinstance(subject, Item) and subject.access == Access.WITHDRAWN:
+                return redirect("desk-same-content", subject.pk)
             return redirect(back)
     now = changes.in_words(subject.rights)
     context: dict[str, object] = {"subject": subject, "form": form, "back": back, "now": now}

@@ -18,6 +18,7 @@ COLUMNS = {
     "item_urn": "item__name__urn",
     "item_id": "item_id",
     "detail": "detail",
+    "case_id": "case_id",
 }
 BATCH = 2000
 

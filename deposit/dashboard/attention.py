@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from deposit.models import Delivery, Item, Job, Letter, Publication
 from deposit.registry import gaps
+from deposit.takedowns import listing
 from purl.paging import Total, total_of
 
 SHOWN = 5
@@ -43,6 +44,10 @@ def nominations() -> Pile:
     )
     delivered = Delivery.objects.filter(publication=OuterRef("pk"), state=Delivery.State.ACCEPTED)
     return _pile(nominated.annotate(delivered=Exists(delivered)))
+
+
+def cases() -> Pile:
+    return _pile(listing.needing_attention())
 
 
 def failed_harvests() -> Pile:

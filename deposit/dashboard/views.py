@@ -26,6 +26,7 @@ def today(request: StaffRequest) -> HttpResponse:
     }
     if has_role(request.user, Role.LIBRARIAN):
         context["nominations"] = attention.nominations()
+        context["cases"] = attention.cases()
         context["letters"] = attention.unsent_letters()
         context["mail_folder"] = mail.folder()
     return render(request, "dashboard/today.html", context)

@@ -3,17 +3,21 @@
 from datetime import date, datetime, time, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from deposit.access import blocking
 from deposit.errors import Refused
 from deposit.models import Block, Case, Event
 from deposit.models.event import Agent
 from deposit.takedowns import cases
+from purl.rights import Reader
 
 # Outside these, a date is a slip of the hand, and may not fit a time zone.
 YEARS = range(1970, 3000)
+# How many of a lifted block's captures are looked at to name the cases that still hide them.
+_SAMPLED = 200
 
 
 @transaction.atomic
@@ -26,6 +30,7 @@ def apply(block: Block, case: Case, *, by: Agent, reason: str = "") -> Block:
         return same
     block.case, block.applied_at = case, timezone.now()
     block.save()
+    blocking.follow(block)
     cases.note(case, Event.Kind.BLOCKED, by=by, detail=_detail(block, reason))
     return block
 
@@ -37,12 +42,28 @@ def lift(block: Block, *, by: Agent, reason: str) -> None:
     if not Block.objects.filter(pk=block.pk, lifted_at=None).update(lifted_at=timezone.now()):
         raise Refused(_("This block was already lifted. Nothing was changed."))
     block.refresh_from_db(fields=["lifted_at"])
+    blocking.follow(block)
     cases.note(block.case, Event.Kind.BLOCK_LIFTED, by=by, detail=_detail(block, reason))
 
 
 def in_force_on(block: Block) -> QuerySet[Block]:
     """Those with the same target, however it was spelt."""
     return Block.objects.filter(kind=block.kind, key=block.key, lifted_at=None).order_by("applied_at")
+
+
+def still_hidden(lifted: Block) -> str:
+    """A warning if other blocks keep some of its captures from view, or else nothing."""
+    hidden = blocking.covered(lifted).filter(blocking.hidden_from(Reader(on_site=False)))
+    sample = list(hidden.values_list("pk", "key", "sha256")[:_SAMPLED])
+    if not sample:
+        return ""
+    ids, keys, digests = zip(*sample, strict=True)
+    near = Q(key__in=digests)
+    for host in {key.partition(")")[0] for key in keys}:
+        near |= Q(key__startswith=host)
+    others = Block.objects.filter(near, lifted_at=None).select_related("case")
+    named = {str(other.case) for other in others if blocking.covered(other).filter(pk__in=ids).exists()}
+    return _("Other blocks still hide some of it. Their cases: %s.") % ", ".join(sorted(named))
 
 
 def period(first: date | None, last: date | None) -> dict[str, datetime | None]:

@@ -62,14 +62,19 @@ def correct(case: Case, *, by: Agent, **request: object) -> None:
 @transaction.atomic
 def decide(case: Case, decision: str, *, by: Agent, reason: str) -> None:
     """A decision may be changed, as on an appeal. It neither applies nor lifts a block."""
-    reason = clean_reason(reason)
+    reason = clean_reason(reason, required=decision != Case.Decision.PENDING)
     lock(case)
     if (decision, reason) == (case.decision, case.reason):
         return
     case.decision, case.reason = decision, reason
     case.decided_at = None if decision == Case.Decision.PENDING else timezone.now()
     case.save(update_fields=["decision", "reason", "decided_at"])
-    note(case, Event.Kind.CASE_DECIDED, by=by, detail=f"{case.get_decision_display()}: {reason}")
+    note(
+        case,
+        Event.Kind.CASE_DECIDED,
+        by=by,
+        detail=": ".join(filter(None, [case.get_decision_display(), reason])),
+    )
 
 
 @transaction.atomic
@@ -79,7 +84,7 @@ def set_review(case: Case, day: date | None, *, by: Agent) -> None:
         return
     if day and day < timezone.localdate():
         raise Refused(_("The date for review, %(day)s, has already passed.") % {"day": day})
-    change = f"{case.review_on or _('None')} → {day or _('None')}"
+    change = f"{case.review_on or '—'} → {day or '—'}"
     case.review_on = day
     case.save(update_fields=["review_on"])
     note(case, Event.Kind.CASE_REVIEW_SET, by=by, detail=change)

@@ -29,6 +29,7 @@ from purl.models import Purl, Target, Upload
 from purl.rights import Access, Rights
 from replay import passes
 from tests import items
+from tests.routes import cases, permissions, room
 from tests.transfer import examples
 
 SITE = "http://revista.example/"
@@ -60,7 +61,10 @@ def build():
         **_editions(journal),
         **_deliveries(journal, people["owner"]),
         **_accounts(people),
+        **permissions.build(CONTACT, NOTE),
         **_resolver(),
+        **cases.build(),
+        **room.build(),
         "sheet": importing.preview("titles.csv", b"Title,ISSN\nBoletim,\nErrado,1234-5678\n").pk,
         "import": intake.submit([__file__], publication=journal, by="test").pk,
         "job": models.Job.objects.create(kind="index", subject=uuid4(), failed=True, error="No room").pk,

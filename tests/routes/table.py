@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tests.routes import room
+from tests.routes.cases import REQUESTER
 from tests.routes.library import CONTACT, FILE_NAME, NOTE, SITE
 from tests.transfer import examples
 
@@ -19,6 +21,8 @@ ALL = SIGNED_IN | {"on-site", "remote"}
 SECRETS = {NOTE: STAFF, CONTACT: STAFF, FILE_NAME: STAFF | OWNER, "rival@mail.example": STAFF | {"rival"}}
 SECRETS |= {"Text of onsite": ON_SITE, "Text of embargo": STAFF, "Text of withdrawn": NOBODY}
 SECRETS[examples.PASSWORD] = NOBODY
+SECRETS[REQUESTER] = LIBRARIANS
+SECRETS |= {room.text("view_only"): STAFF, room.text("save_on_site"): ON_SITE, room.text("seated"): STAFF}
 
 
 class Row(NamedTuple):
@@ -71,10 +75,21 @@ _READERS = [
     *rows("/search?q=text&format=", "json csv rss", read=ALL),
     *rows("/search/", "trend trend?q=text,mar trend?q=text&format=csv", read=ALL),
     *rows("/search/", "advanced opensearch.xml", read=ALL),
-    *forms("/", "suggest/", ALL),
+    *forms("/", "suggest/ takedown/", ALL),
     *forms("/account/", "reset/ reset/{renewal}/ invitation/{secret}/", ALL),
     *rows("/account/", "invitation/wrong/"),
     *forms("/account/", ". password/", SIGNED_IN),
+]
+_PERMISSIONS = [
+    *rows("/desk/permissions/", ". ?show=sent ?show=granted {asked}/ {granted}/ {drafted}/", read=STAFF),
+    *rows("/desk/permissions/{asked}/", "evidence/{evidence}/", read=STAFF),
+    *rows("/desk/permissions/{asked}/", "change/ evidence/{evidence}/remove/", write=LIBRARIANS),
+    *forms("/desk/permissions/", "law/ {asked}/answer/", LIBRARIANS),
+    *rows("/desk/publications/", "{unconsented}/", read=STAFF),
+    *forms("/desk/publications/{unconsented}/permission/", ". ask/ revoke/", LIBRARIANS),
+    *forms("/permission/", "{asked_link}/", ALL),
+    *rows("/permission/", "{granted_link}/", read=ALL),
+    *rows("/permission/", "{cancelled_link}/ wrong/"),
 ]
 _REGISTRY = [
     *rows("/desk/", "publications/ collections/ profiles/ profiles/{profile}/ report/", read=STAFF),
@@ -108,6 +123,11 @@ _REVIEW = [
     *rows("/desk/items/{running}/", "pause/ resume/ stop/", write=STAFF),
     *forms("/desk/items/", "{running}/exclude/ {open}/names/", STAFF),
     *forms("/desk/items/", "{open}/access/", LIBRARIANS),
+    *rows("/desk/items/", "{withdrawn}/same-content/", read=LIBRARIANS),
+    *rows("/desk/takedowns/", ". {takedown}/ {takedown}/history/", read=LIBRARIANS),
+    *rows("/desk/takedowns/{takedown}/", "decide/ note/", write=LIBRARIANS),
+    *forms("/desk/takedowns/", "new/ {takedown}/edit/ {takedown}/write/", LIBRARIANS),
+    *forms("/desk/takedowns/{takedown}/blocks/", "new/?target={open_urn} {takedown_block}/", LIBRARIANS),
 ]
 _TRANSFERS = [
     *rows("/desk/transfers/", ".", read=STAFF),
@@ -124,6 +144,15 @@ _PEOPLE = [
     *forms("/desk/people/", "invite/ {owner}/", ADMINISTRATORS),
     *rows("/desk/people/", "{owner}/deactivate/ {owner}/reactivate/", write=ADMINISTRATORS),
     *rows("/desk/people/", "invitations/{invitation}/withdraw/", write=ADMINISTRATORS),
+]
+_ROOM = [
+    *forms("/desk/publications/", "{seated_publication}/room/", LIBRARIANS),
+    *rows("/desk/publications/", "{seated_publication}/room/clear/", write=LIBRARIANS),
+    *rows("/items/", "{view_only}/ {save_on_site}/ {seated}/", read=ALL),
+    *rows("/items/{view_only}/download/", "directory wacz warc bag"),
+    *rows("/items/{save_on_site}/download/", "warc", read=ON_SITE),
+    *rows("/items/{seated}/download/", "warc"),
+    *rows("/desk/items/", "{view_only}/download/warc {seated}/download/warc", read=STAFF),
 ]
 _NEW, _KNOWN = {"publication_title": "Novo"}, "name=a.txt&publication={publication}"
 _DOORS = [
@@ -173,7 +202,7 @@ def _admin():
         yield from rows(f"/admin/{model}/", f"add/ {{{key}}}/delete/")
 
 
-WEB = [*_RESOLVER, *_READERS, *_REGISTRY, *_REVIEW, *_TRANSFERS, *_PEOPLE, *_DOORS, *_admin()]
+WEB = [*_RESOLVER, *_READERS, *_REGISTRY, *_PERMISSIONS, *_REVIEW, *_TRANSFERS, *_PEOPLE, *_ROOM, *_DOORS, *_admin()]
 
 # Nobody is signed in there, so staff are mere readers unless they bring a pass.
 _READABLE = {"open": ALL, "onsite": ON_SITE, "pass": ALL}
@@ -190,6 +219,11 @@ REPLAY = [
         for key, who in _READABLE.items()
         if "pass" not in key
     ),
+    *rows("/{view_only}/", f"2100/{room.SITE}", read=ALL),
+    *rows("/{view_only}/", f"2100id_/{room.SITE} 2100/{room.FILE} seat"),
+    *rows("/{save_on_site}/", f"2100id_/{room.SITE} 2100/{room.FILE}", read=ON_SITE),
+    *rows("/{seated}/", f"2100/{room.SITE} seat", read=ON_SITE),
+    *rows("/{seated}/", f"2100id_/{room.SITE} 2100/{room.FILE}"),
     *rows("/", f"cdx?url={SITE}* timegate/{SITE} timemap/link/{SITE}", read=ALL),
 ]
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "export": ("export", "Write an item as a directory, WARC, WACZ or bag."),
     "publications": ("publications", "Import or export a spreadsheet of publications."),
     "withdraw": ("access", "Take a deposited item from view."),
+    "block": ("block", "Hide a URL, a prefix or a content in every edition."),
     "access": ("access", "Set who may read a publication or an item."),
     "search": ("search", "Search the deposited items."),
     "index": ("index", "Bring the search index up to date."),

@@ -13,6 +13,7 @@ from deposit.errors import Refused
 from deposit.models import Item, Publication
 from deposit.permanent import revisions
 from deposit.registry.references import find_item, find_publication
+from deposit.takedowns import sharing
 from purl.rights import Access, Rights
 from tombo.cli.base import agent, reports
 from tombo.cli.items import item_text
@@ -23,7 +24,14 @@ logger = logging.getLogger(__name__)
 def _text(subject: dict[str, Any]) -> str:
     text = item_text(subject) if "publication" in subject else subject["title"]
     until = subject.get("embargo_until")
-    return f"{text}\n  access {subject['access']}" + (f" until {until}" if until else "")
+    lines = [text, f"  access {subject['access']}" + (f" until {until}" if until else "")]
+    if holders := subject.get("same_content"):
+        lines.append("These other items hold some of the same files. `tombo block` hides a page in all.")
+        lines += [
+            f"  {one['urn'] or one['id']}  {one['access']}  {one['files']} in common, as {one['example']}"
+            for one in holders
+        ]
+    return "\n".join(lines)
 
 
 @click.command()
@@ -87,4 +95,12 @@ def _stored(item: Item) -> dict[str, Any]:
         revisions.revise(item.pk)
     except OSError as error:
         logger.warning("The change applies, but is not in storage yet; a worker will try again: %s", error)
-    return describe_item(item)
+    if item.access != Access.WITHDRAWN:
+        return describe_item(item)
+    return {**describe_item(item), "same_content": [_holder(one) for one in sharing.holders(item)]}
+
+
+def _holder(holder: sharing.Holder) -> dict[str, Any]:
+    item = holder.item
+    shown = {"id": item.pk, "urn": item.urn, "state": item.state, "access": item.rights.access}
+    return {**shown, "files": holder.files, "example": holder.example}

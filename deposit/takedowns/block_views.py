@@ -1,0 +1,87 @@
+"""Seeing what a block would hide, applying it and lifting it."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_safe
+
+from deposit.access import changes
+from deposit.desk import StaffRequest, librarians_only
+from deposit.errors import Refused
+from deposit.models import Block, Case, Item
+from deposit.takedowns import blocks, preview, sharing
+from deposit.takedowns.forms import BlockForm, LiftForm
+from purl.paging import PAGE_SIZE
+
+
+@librarians_only
+def new(request: StaffRequest, case_id: UUID) -> HttpResponse:
+    """GET shows what it would hide, and POST applies what was shown."""
+    case = get_object_or_404(Case, pk=case_id)
+    form = BlockForm(request.POST if request.method == "POST" else request.GET or None)
+    if form.is_valid() and request.method == "POST":
+        try:
+            _apply(request, case, form.block)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("desk-case", case.pk)
+    context: dict[str, object] = {"case": case, "form": form}
+    if form.is_valid():
+        context |= _shown(form.block) | {"whole": form.meaning.whole}
+    return render(request, "takedowns/preview.html", context)
+
+
+@librarians_only
+def applied(request: StaffRequest, case_id: UUID, block_id: UUID) -> HttpResponse:
+    block = get_object_or_404(Block, pk=block_id, case=case_id)
+    form = LiftForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            blocks.lift(block, by=request.user, **form.cleaned_data)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, _("The block was lifted."))
+            if warning := blocks.still_hidden(block):
+                messages.warning(request, warning)
+            return redirect("desk-case", case_id)
+    first, last = blocks.days(block)
+    context = {"case": block.case, "form": form, "first": first, "last": last, **_shown(block)}
+    return render(request, "takedowns/block.html", context)
+
+
+@librarians_only
+@require_safe
+def same_content(request: StaffRequest, item_id: UUID) -> HttpResponse:
+    item = get_object_or_404(Item.objects.exclude(state__in=Item.TRIALS), pk=item_id)
+    page = Paginator(sharing.holders(item), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [(holder, changes.in_words(holder.item.rights)) for holder in page]
+    return render(request, "takedowns/same_content.html", {"subject": item, "page": page, "rows": rows})
+
+
+@transaction.atomic
+def _apply(request: StaffRequest, case: Case, block: Block) -> None:
+    drafts = [block, *(preview.for_content(block, digest) for digest in request.POST.getlist("content"))]
+    for draft in drafts:
+        blocks.apply(draft, case, by=request.user)
+    count = len(drafts)
+    messages.success(
+        request, ngettext("%d block is now in force.", "%d blocks are now in force.", count) % count
+    )
+
+
+def _shown(block: Block) -> dict[str, object]:
+    return {
+        # Templates have their own `block`.
+        "subject": block,
+        "terms": blocks.terms_in_words(block),
+        "preview": preview.of(block),
+        "others": blocks.in_force_on(block).exclude(pk=block.pk),
+    }

@@ -1,0 +1,106 @@
+"""What a pasted address stands for. A complainant sends our address of a page, not the publisher's."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Item, Publication
+from formats import urls
+from purl import names
+from purl.models import Purl
+
+_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# The routes of `tombo.urls.replay` and `replay.addresses` that end in an archived address.
+_REPLAYED = re.compile(
+    r"/(?:[^/]+/\d{4,14}(?:id_)?|timegate|timemap/link(?:/\d+)?|__tombo__(?:/\d{14})?)/(.+)"
+)
+_SCHEME = re.compile(r"\A(https?):/+", re.IGNORECASE)
+_URN = re.compile(r"urn(?::|%3a)nbn(?::|%3a).+", re.IGNORECASE)
+
+
+class Meaning(NamedTuple):
+    # For `blocking.draft`.
+    target: str
+    # Set if the address named all of it, of which the target is only the first page.
+    whole: Item | Publication | None = None
+
+
+def read(text: str) -> Meaning:
+    """Anything that is not ours comes back as it is. A final `*` is kept."""
+    text = text.strip()
+    if text[:1] + text[-1:] in ("<>", '""', "“”", "«»"):
+        text = text[1:-1].strip()
+    meaning = _ours(text.removesuffix("*")) if text.isprintable() else None
+    if meaning is None:
+        return Meaning(text)
+    return meaning._replace(target=meaning.target + "*" * text.endswith("*"))
+
+
+def _ours(text: str) -> Meaning | None:
+    if _URN.match(text):
+        return _named(text)
+    try:
+        parts = urlsplit(text if "://" in text[:8] else f"http://{text}")
+        is_ours = _is_ours(parts)
+    except ValueError:
+        return None
+    rest = parts.path + (f"?{parts.query}" if parts.query else "")
+    # An item's id is ours under any name by which the library can be reached.
+    on_host = _item(re.match(rf"({_ID})\.", parts.hostname or ""))
+    in_path = _item(re.match(rf"(?:/desk)?(?:/items)?/({_ID})(?:/|$)", rest))
+    if on_host and not rest.startswith("/__tombo__/"):
+        return Meaning(urls.origin(_first_page(on_host).target) + (rest or "/"))
+    if not (is_ours or on_host or in_path):
+        return None
+    if replayed := _REPLAYED.fullmatch(rest):
+        return Meaning(_SCHEME.sub(r"\1://", replayed[1]))
+    if asked := parse_qs(parts.query).get("url"):
+        return Meaning(asked[0])
+    return _first_page(in_path) if in_path else _page_of_ours(rest)
+
+
+def _is_ours(parts: SplitResult) -> bool:
+    site, replay = urlsplit(settings.TOMBO_URL), urlsplit(settings.TOMBO_REPLAY_URL)
+    hosts = {(site.hostname, site.port), (replay.hostname, replay.port)}
+    if settings.TOMBO_REPLAY_DOMAIN:
+        hosts.add((settings.TOMBO_REPLAY_DOMAIN.lower(), replay.port))
+    return (parts.hostname, parts.port) in hosts
+
+
+def _page_of_ours(rest: str) -> Meaning:
+    if urn := _URN.search(rest):
+        return _named(urn[0])
+    if match := re.match(rf"(?:/desk)?/publications/({_ID})", rest):
+        if publication := Publication.objects.filter(pk=match[1]).first():
+            return _first_page(publication)
+    elif rest.startswith("/purl/"):
+        purl = Purl.objects.filter(path=unquote(rest.removeprefix("/purl/")).replace("\0", "")).first()
+        if purl and purl.target:
+            urn = _URN.search(purl.target)
+            return _named(urn[0]) if urn else Meaning(purl.target)
+    raise Refused(_("This is one of the library’s own pages, and names no archived one."))
+
+
+def _named(urn: str) -> Meaning:
+    name = names.find(re.split("[?#]", urn)[0])
+    subject = name and (
+        Item.objects.filter(name=name).first() or Publication.objects.filter(name=name).first()
+    )
+    if not subject:
+        raise Refused(_("No edition or publication has the URN “%s”.") % urn[:300])
+    return _first_page(subject)
+
+
+def _item(match: re.Match[str] | None) -> Item | None:
+    return Item.objects.filter(pk=match[1]).first() if match else None
+
+
+def _first_page(subject: Item | Publication) -> Meaning:
+    page = subject.entry_url if isinstance(subject, Item) else next(iter(subject.seeds), "")
+    if not page:
+        raise Refused(_("“%s” has no address to block. To hide all of it, withdraw it.") % subject)
+    return Meaning(page, subject)

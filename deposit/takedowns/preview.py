@@ -1,0 +1,119 @@
+"""What a block hides or would hide, and where the same content stays in view."""
+
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+
+from deposit.access import blocking
+from deposit.models import Block, Element, Item
+
+EDITIONS = 20
+PAGES = 10
+COPIES = 20
+# The same content is looked for at other addresses for this many of a block's files, documents first.
+COMPARED = 1000
+DOCUMENTS = ("text/html", "application/xhtml+xml", "application/pdf")
+# Empty files, redirects and error pages are alike all over the web.
+WITH_CONTENT = Q(status__range=(200, 299), size__gt=0)
+
+
+class Copy(NamedTuple):
+    """One content of a block's, where the block does not reach."""
+
+    sha256: str
+    # One of its addresses under the block, and one outside.
+    hidden_url: str
+    url: str
+    addresses: int
+    editions: int
+    is_blocked: bool
+
+
+class Preview(NamedTuple):
+    captures: int
+    addresses: int
+    editions: int
+    publications: int
+    # The latest editions, each with the number of its captures.
+    latest: list[tuple[Item, int]]
+    pages: list[Element]
+    copies: list[Copy]
+    # Whether there may be more copies than those.
+    is_partial: bool
+
+
+def of(block: Block) -> Preview:
+    covered = blocking.covered(block).order_by()
+    totals = covered.aggregate(
+        captures=Count("pk"),
+        addresses=Count("key", distinct=True),
+        editions=Count("item", distinct=True),
+        publications=Count("item__publication", distinct=True),
+    )
+    copies, is_partial = ([], False) if block.kind == Block.Kind.DIGEST else _copies(block, covered)
+    return Preview(
+        **totals, latest=_latest(covered), pages=_pages(covered), copies=copies, is_partial=is_partial
+    )
+
+
+def for_content(block: Block, sha256: str) -> Block:
+    """A draft for one content, on this block's terms."""
+    return blocking.draft(f"sha256:{sha256}", since=block.since, before=block.before, audience=block.audience)
+
+
+def _latest(covered: QuerySet[Element]) -> list[tuple[Item, int]]:
+    rows = list(
+        covered.values("item").annotate(n=Count("pk"), at=Max("captured_at")).order_by("-at")[:EDITIONS]
+    )
+    items = Item.objects.select_related("publication", "name").in_bulk([row["item"] for row in rows])
+    return [(items[row["item"]], row["n"]) for row in rows]
+
+
+def _pages(covered: QuerySet[Element]) -> list[Element]:
+    """The latest capture of each of a few addresses."""
+    pages: list[Element] = []
+    for rows in _documents_first(covered):
+        pages += rows.order_by("key", "-captured_at").distinct("key")[: PAGES - len(pages)]
+    return list({page.key: page for page in reversed(pages)}.values())[::-1]
+
+
+def _copies(block: Block, covered: QuerySet[Element]) -> tuple[list[Copy], bool]:
+    contents: dict[str, str] = {}
+    for rows in _documents_first(covered.filter(WITH_CONTENT)):
+        contents.update(rows.values_list("sha256").annotate(Min("url"))[: COMPARED + 1 - len(contents)])
+    others = blocking.same_content(list(contents)).exclude(pk__in=covered.values("pk"))
+    dates: dict[str, Any] = {"captured_at__gte": block.since, "captured_at__lt": block.before}
+    found = list(
+        others.filter(**{name: moment for name, moment in dates.items() if moment})
+        .values("sha256")
+        .annotate(
+            example=Min("url"),
+            addresses=Count("key", distinct=True),
+            editions=Count("item", distinct=True),
+            largest=Max("size"),
+        )
+        .order_by("-largest", "sha256")[: COPIES + 1]
+    )
+    blocked = _blocked_contents(block)
+    copies = [
+        Copy(digest, contents[digest], row["example"], row["addresses"], row["editions"], digest in blocked)
+        for row in found[:COPIES]
+        for digest in [row["sha256"]]
+    ]
+    return copies, len(found) > COPIES or len(contents) > COMPARED
+
+
+def _blocked_contents(block: Block) -> set[str]:
+    """Those that are already hidden on these terms, or on wider ones."""
+    wide = Block.objects.filter(
+        Q(since=None) | Q(since=block.since),
+        Q(before=None) | Q(before=block.before),
+        kind=Block.Kind.DIGEST,
+        lifted_at=None,
+        audience__in=[Block.Audience.EVERYONE, block.audience],
+    )
+    return set(wide.values_list("key", flat=True))
+
+
+def _documents_first(rows: QuerySet[Element]) -> list[QuerySet[Element]]:
+    return [rows.filter(mime__in=DOCUMENTS), rows.exclude(mime__in=DOCUMENTS)]

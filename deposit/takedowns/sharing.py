@@ -1,0 +1,51 @@
+"""The other items that hold an item's content, and so still show it when that one is withdrawn."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Count, Min, Q
+
+from deposit.access import blocking
+from deposit.models import Item
+from deposit.takedowns.preview import DOCUMENTS, WITH_CONTENT
+
+BATCH = 5000
+
+
+@dataclass
+class Holder:
+    item: Item
+    # Distinct contents in common, and how many of those are pages or PDFs.
+    files: int = 0
+    documents: int = 0
+    example: str = ""
+
+
+def holders(item: Item) -> list[Holder]:
+    """Those with the most documents in common come first: every edition has the same logo."""
+    contents = list(item.elements.filter(WITH_CONTENT).values_list("sha256", flat=True).distinct())
+    is_document = Q(mime__in=DOCUMENTS)
+    rows = [
+        row
+        for start in range(0, len(contents), BATCH)
+        for row in blocking.same_content(contents[start : start + BATCH])
+        .exclude(item=item)
+        .order_by()
+        .values("item")
+        .annotate(
+            files=Count("sha256", distinct=True),
+            documents=Count("sha256", distinct=True, filter=is_document),
+            document=Min("url", filter=is_document),
+            file=Min("url"),
+        )
+    ]
+    items = Item.objects.select_related("publication", "name").in_bulk({row["item"] for row in rows})
+    found: dict[UUID, Holder] = {key: Holder(other) for key, other in items.items()}
+    for row in rows:
+        holder = found[row["item"]]
+        holder.files += row["files"]
+        holder.documents += row["documents"]
+        holder.example = row["document"] or holder.example or row["file"]
+    return sorted(
+        found.values(), key=lambda one: (one.documents, one.files, one.item.issued_at), reverse=True
+    )

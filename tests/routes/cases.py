@@ -1,0 +1,16 @@
+"""A takedown case with one of everything. Its blocks hide nothing that another row asks for."""
+
+from deposit.access import blocking
+from deposit.takedowns import blocks, cases, letters
+
+REQUESTER = "Doutora Queixosa"
+
+
+def build():
+    case = cases.open_case(
+        by="test", requester=REQUESTER, email="q@mail.example", addresses="queixa.example/a", request="Libel"
+    )
+    letters.acknowledge(case)
+    letters.add_note(case, by="test", text="She rang")
+    block = blocks.apply(blocking.draft("queixa.example/a"), case, by="test")
+    return {"takedown": case.pk, "takedown_block": block.pk}

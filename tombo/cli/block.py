@@ -1,0 +1,150 @@
+"""Takedowns from a terminal."""
+
+import logging
+import sys
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+import click
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from deposit.access import blocking
+from deposit.errors import Refused
+from deposit.models import Block, Case
+from deposit.takedowns import blocks, cases, pasted, preview, record
+from tombo.cli.base import agent, reports
+
+logger = logging.getLogger(__name__)
+
+DAY: dict[str, Any] = {"type": click.DateTime(["%Y-%m-%d"]), "metavar": "YYYY-MM-DD"}
+_HEADINGS = {"preview": "Would block", "applied": "Blocked", "lifted": "Lifted the block on"}
+
+
+def _text(shown: dict[str, Any]) -> str:
+    lines = [f"{_HEADINGS[shown['state']]} {shown['target']}"]
+    lines += [
+        f"  {name:<9} {shown[name]}" for name in ("id", "case", "audience", "from", "to") if shown[name]
+    ]
+    lines += [f"  {name:<9} {shown[name]}" for name in ("captures", "addresses", "editions")]
+    lines += [f"    {page}" for page in shown["pages"]]
+    if shown["same_content"]:
+        lines.append("The same content is at other addresses. To hide it there, block its digest:")
+        lines += [f"  sha256:{copy['sha256']}  {copy['url']}" for copy in shown["same_content"]]
+    return "\n".join(lines + shown["notes"])
+
+
+@click.command()
+@click.argument("target", metavar="URL")
+@click.option("--reason", help="Why. It is kept for good, so name nobody. Only --preview needs none.")
+@click.option("--preview", "only_show", is_flag=True, help="Show what it would hide, and change nothing.")
+@click.option("--from", "first", help="Only what was captured on this day or later.", **DAY)
+@click.option("--to", "last", help="Only what was captured on this day or earlier.", **DAY)
+@click.option("--remote-only", is_flag=True, help="Leave it in view on site.")
+@click.option(
+    "--case", "reference", metavar="CASE", help="The case that it belongs to.  [default: a new one]"
+)
+@click.option("--lift", is_flag=True, help="Lift the block on URL, or the block that has this id.")
+@reports(_text)
+def block(
+    target: str,
+    reason: str | None,
+    only_show: bool,
+    first: datetime | None,
+    last: datetime | None,
+    remote_only: bool,
+    reference: str | None,
+    lift: bool,
+) -> dict[str, Any]:
+    """Hide URL in every edition, later ones too. A final * makes it a prefix; sha256:HEX names a content.
+
+    URL may be one of the library's own addresses of the page. On a terminal, it shows what it would hide
+    and asks first.
+    """
+    reason = cases.clean_reason(reason or "", required=not only_show)
+    case = None if reference is None else cases.find_case(reference)
+    if lift:
+        if only_show or first or last or remote_only:
+            raise Refused(_("--lift goes only with --reason and --case."))
+        return _lift(_in_force(target, case), reason)
+    meaning = pasted.read(target)
+    period = blocks.period(first.date() if first else None, last.date() if last else None)
+    audience = Block.Audience.REMOTE if remote_only else Block.Audience.EVERYONE
+    draft = blocking.draft(meaning.target, audience=audience, **period)
+    shown = _describe(draft)
+    if meaning.whole:
+        shown["notes"].append(
+            _("This is only the first page of “%s”. To hide all of it, withdraw it.") % meaning.whole
+        )
+    if not shown["captures"]:
+        shown["notes"].append(
+            _("Nothing that the library holds matches. The block would still cover later harvests.")
+        )
+    if only_show:
+        return shown
+    if _on_a_terminal():
+        click.echo(_text(shown), err=True)
+        click.confirm("Apply this block?", abort=True, err=True)
+    return shown | _stored(_apply(draft, case, reason), "applied")
+
+
+def _on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()
+
+
+@transaction.atomic
+def _apply(draft: Block, case: Case | None, reason: str) -> Block:
+    if case:
+        return blocks.apply(draft, case, by=agent(), reason=reason)
+    case = cases.open_case(by=agent(), requester=agent(), addresses=str(draft))
+    cases.decide(case, Case.Decision.UPHELD, by=agent(), reason=reason)
+    return blocks.apply(draft, case, by=agent(), reason=reason)
+
+
+def _lift(block: Block, reason: str) -> dict[str, Any]:
+    blocks.lift(block, by=agent(), reason=reason)
+    notes = [warning] if (warning := blocks.still_hidden(block)) else []
+    return _describe(block) | _stored(block, "lifted") | {"same_content": [], "notes": notes}
+
+
+def _in_force(target: str, case: Case | None) -> Block:
+    try:
+        found = Block.objects.filter(pk=UUID(target), lifted_at=None)
+    except ValueError:
+        found = blocks.in_force_on(blocking.draft(pasted.read(target).target))
+    matches = list(found.filter(case=case) if case else found)
+    if not matches:
+        raise Refused(_("No such block is in force. Nothing was changed."))
+    if len(matches) > 1:
+        listed = "; ".join(f"{one.pk} ({one.case}, {blocks.terms_in_words(one)})" for one in matches)
+        raise Refused(_("More than one block is in force there. Give the id of one: %s") % listed)
+    return matches[0]
+
+
+def _describe(block: Block) -> dict[str, Any]:
+    seen, (first, last) = preview.of(block), blocks.days(block)
+    return {
+        "id": None,
+        "case": None,
+        "state": "preview",
+        "kind": block.kind,
+        "target": str(block),
+        "audience": block.audience,
+        "from": first,
+        "to": last,
+        "captures": seen.captures,
+        "addresses": seen.addresses,
+        "editions": seen.editions,
+        "pages": [page.url for page in seen.pages],
+        "same_content": [{"sha256": one.sha256, "url": one.url} for one in seen.copies if not one.is_blocked],
+        "notes": [],
+    }
+
+
+def _stored(block: Block, state: str) -> dict[str, Any]:
+    try:
+        record.store(block.case_id)
+    except OSError as error:
+        logger.warning("The change applies, but is not in storage yet; a worker will try again: %s", error)
+    return {"id": block.pk, "case": str(block.case), "state": state}
