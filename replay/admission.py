@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
-from deposit.models import Element, Item
+from deposit.models import Block, Element, Item
 from purl.location import reader_of
 from purl.rights import Access, Reader, may_see
 from replay import loop, passes, queries
@@ -20,7 +20,10 @@ class Refusal(Enum):
     UNKNOWN = "unknown"
     EXPIRED = "expired"
     WITHDRAWN = "withdrawn"
+    ERASED = "erased"
     RESTRICTED = "restricted"
+    BLOCKED = "blocked"
+    BLOCKED_REMOTELY = "blocked_remotely"
 
 
 class Refused(Exception):
@@ -37,10 +40,19 @@ class Permit:
     is_preview: bool = False
 
     def covers(self, element: Element) -> bool:
-        """Whether the reader may have this file. Each that is served passes here, wherever it is."""
+        """Whether the rights allow this file. Each that is served passes here, and then `block_on`."""
         if element.item_id == self.item.pk:
             return True
         return not self.is_preview and element.item.visible_to(self.reader)
+
+    def block_on(self, element: Element, asked: str) -> Refusal | None:
+        """Whether a block hides this file, or the other address that it would answer for."""
+        keys = [element.key] if asked == element.url else {element.key, Element.key_of(asked)}
+        audiences = [queries.hidden_from(element, key) for key in keys]
+        if Block.Audience.EVERYONE in audiences:
+            return Refusal.BLOCKED
+        is_remote = not (self.reader.on_site or self.is_preview)
+        return Refusal.BLOCKED_REMOTELY if is_remote and any(audiences) else None
 
 
 def permit(request: HttpRequest, ticket: str) -> Permit:
@@ -80,4 +92,6 @@ def _admit_preview(signed: passes.Pass) -> Item:
 
 
 def _by_rights(item: Item) -> Refused:
+    if item.erased_at:
+        return Refused(Refusal.ERASED, item)
     return Refused(Refusal.WITHDRAWN if item.rights.access == Access.WITHDRAWN else Refusal.RESTRICTED, item)

@@ -18,11 +18,13 @@ from deposit.access import visible
 from deposit.catalogue.citations import Citation
 from deposit.delivery import addresses as delivered
 from deposit.models import Element, Item
+from deposit.room import terms
 from formats import timestamps, urls
 from replay import addresses, admission, history, lookup, notices, policies
 from replay.addresses import FixedRoute, ItemHost
 from replay.admission import Permit
 from replay.memento import headers as memento
+from replay.room import door, serving
 
 
 class Neighbour(NamedTuple):
@@ -39,15 +41,18 @@ def show(
         # By this link a Memento client knows to follow (RFC 7089, an intermediate resource).
         onward = {"Location": banner.address(url), "Link": memento.original(url)}
         return HttpResponse(status=302, headers=policies.on_data() | onward)
+    if not permit.is_preview and (full := door.look_in(request, item)):
+        return full
+    sandbox = policies.SANDBOX if serving.may_save(permit) else policies.SANDBOX_TO_VIEW
     host = ItemHost.of(route.ticket, item.entry_url)
-    is_default = element is None or element == lookup.for_reader(permit, [url], item.issued_at)
+    is_default = element is None or element == lookup.best(permit, [url], item.issued_at)
     source = host.dated_address(url, element.timestamp) if element and not is_default else host.address(url)
     shows_pdf = element is not None and lookup.destination(element).mime == "application/pdf"
     context = _about(permit, element, url, route.timestamp) | {
         "route": banner,
         "host": host,
         "source": source,
-        "sandbox": "" if shows_pdf else policies.SANDBOX,
+        "sandbox": "" if shows_pdf else sandbox,
     }
     dated = memento.of_capture(url, element.captured_at) if element and not permit.is_preview else {}
     content = render_to_string("replay/banner.html", context, request)
@@ -65,14 +70,19 @@ def strip(request: HttpRequest, ticket: str) -> HttpResponse:
         permit = admission.permit(request, ticket)
     except admission.Refused as refusal:
         return notices.refused(request, refusal)
+    door.turn_page(request, permit.item)
     url = urls.normalise(request.GET.get("url") or permit.item.entry_url)
     if url is None:
         return notices.unknown(request)
     at: datetime = permit.item.issued_at
     with suppress(ValueError):
         at = timestamps.parse(request.GET.get("at", ""))
-    element = lookup.for_reader(permit, [url], at)
-    context = _about(permit, element, element.url if element else url, request.GET.get("asked", ""))
+    try:
+        element = lookup.for_reader(permit, [url], at)
+        context = _about(permit, element, element.url if element else url, request.GET.get("asked", ""))
+    except admission.Refused:
+        # The frame says why. The reader keeps the way to other editions.
+        context = _about(permit, None, url, "") | {"is_missing": False}
     return HttpResponse(render_to_string("replay/strip.html", context, request), headers=policies.on_data())
 
 
@@ -91,6 +101,8 @@ def _about(permit: Permit, element: Element | None, url: str, asked: str) -> dic
         return context
     context |= {
         "citation": Citation.of(item).text,
+        "may_save": serving.may_save(permit),
+        "has_seats": bool(terms.seats_at(item)),
         "previous": _neighbour(permit, url, later=False),
         "next": _neighbour(permit, url, later=True),
         "has_versions": element is not None or history.of_page(permit.reader, item, url).exists(),
@@ -119,7 +131,7 @@ def _neighbour(permit: Permit, url: str, *, later: bool) -> Neighbour | None:
     if edition is None:
         return None
     same = lookup.find(edition, [url], edition.issued_at)
-    if same and permit.covers(same):
+    if same and permit.covers(same) and not permit.block_on(same, url):
         return Neighbour(edition, history.path_of(edition.pk, same.timestamp, same.url))
     return Neighbour(edition, edition.entry_path)
 

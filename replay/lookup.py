@@ -8,11 +8,11 @@ from django.db.models import Exists, F, OuterRef, Value
 from django.db.models.functions import Abs, Coalesce, Extract
 
 from deposit.delivery import addresses as delivered
-from deposit.models import Element, Item
+from deposit.models import Element, ErasedElement, Item
 from deposit.models.element import KEY_LENGTH
 from formats import posts, urls
 from replay import fuzzy, queries
-from replay.admission import Permit
+from replay.admission import Permit, Refusal, Refused
 
 MAX_REDIRECTS = 10
 
@@ -20,7 +20,22 @@ MAX_REDIRECTS = 10
 def for_reader(
     permit: Permit, readings: Sequence[str], at: datetime, posted: bytes | None = None
 ) -> Element | None:
-    """The best capture that this reader may have. Its `item` is the edition that holds it."""
+    """The best capture that this reader may have. Its `item` is the edition that holds it.
+
+    Raises Refused if a block hides it, or it was erased: no other capture may stand in for that one.
+    """
+    element = best(permit, readings, at, posted)
+    if element and (why := permit.block_on(element, readings[0])):
+        raise Refused(why, permit.item)
+    if element is None and _was_erased(permit.item, readings):
+        raise Refused(Refusal.ERASED, permit.item)
+    return element
+
+
+def best(
+    permit: Permit, readings: Sequence[str], at: datetime, posted: bytes | None = None
+) -> Element | None:
+    """It asks the rights, but no blocks, so it is not for showing."""
     found = (
         _candidates(permit, readings, at) if posted is None else _answers(permit.item, readings, at, posted)
     )
@@ -52,6 +67,8 @@ def destination(element: Element) -> Element:
 def _candidates(permit: Permit, readings: Sequence[str], at: datetime) -> Iterator[Element | None]:
     item, url = permit.item, readings[0]
     yield find(item, readings, at)
+    if _was_erased(item, readings):
+        return
     yield fuzzy.find(item, url, at)
     # A preview shows what the item itself holds, and a delivery's root lists its own files.
     if permit.is_preview or url.partition("?")[0] == delivered.ROOT:
@@ -61,6 +78,11 @@ def _candidates(permit: Permit, readings: Sequence[str], at: datetime) -> Iterat
         element = find(edition, wanted, at) if edition.visible_to(permit.reader) else None
         if element and element.status < 400 and not _may_lead_back(element, item):
             yield element
+
+
+def _was_erased(item: Item, readings: Sequence[str]) -> bool:
+    keys = {Element.key_of(spelling) for url in readings for spelling in delivered.spellings(url)}
+    return ErasedElement.objects.filter(item=item.pk, key__in=keys).exists()
 
 
 def _answers(item: Item, readings: Sequence[str], at: datetime, posted: bytes) -> Iterator[Element | None]:

@@ -1,6 +1,7 @@
 """The pages that we show in place of a capture."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -8,22 +9,31 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.module_loading import import_string
 
+from deposit.access import blocking
 from deposit.delivery import addresses as delivered
 from deposit.models import Element, Item
 from formats import urls
 from purl.location import reader_of
 from purl.paging import page_of
 from replay import addresses, history, policies
-from replay.admission import Refusal, Refused
+from replay.admission import Permit, Refusal, Refused
 
 logger = logging.getLogger(__name__)
 
 _PAGES = ("document", "iframe", "frame")
-_STATUSES = {Refusal.UNKNOWN: 404, Refusal.EXPIRED: 403, Refusal.RESTRICTED: 403, Refusal.WITHDRAWN: 410}
+_STATUSES = {
+    Refusal.UNKNOWN: 404,
+    Refusal.EXPIRED: 403,
+    Refusal.RESTRICTED: 403,
+    Refusal.WITHDRAWN: 410,
+    Refusal.ERASED: 410,
+}
 
 
 def refused(request: HttpRequest, refusal: Refused, url: str = "") -> HttpResponse:
     item = refusal.item
+    if refusal.why in (Refusal.BLOCKED, Refusal.BLOCKED_REMOTELY):
+        return _blocked(request, item, on_site_only=refusal.why == Refusal.BLOCKED_REMOTELY)
     # Anyone can put any URL in an address, so we vouch only for the publication's own host.
     if item and not (url and item.entry_url and urls.host(url) == urls.host(item.entry_url)):
         url = item.original_url
@@ -32,13 +42,20 @@ def refused(request: HttpRequest, refusal: Refused, url: str = "") -> HttpRespon
     return _notice(request, refusal.why.value, _STATUSES[refusal.why], item=item, url=url)
 
 
+def _blocked(request: HttpRequest, item: Item | None, *, on_site_only: bool) -> HttpResponse:
+    response = _notice(request, "blocked", 451, item=item, on_site_only=on_site_only)
+    # RFC 7725 section 4: who blocks it, and not who asked for that.
+    response["Link"] = f'<{settings.TOMBO_URL}/>; rel="blocked-by"'
+    return response
+
+
 def unknown(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
     return _notice(request, "unknown", 404)
 
 
-def missing(request: HttpRequest, item: Item, url: str, route: addresses.Route) -> HttpResponse:
-    if lists_files(item, url):
-        return _files(request, item, route)
+def missing(request: HttpRequest, permit: Permit, url: str, route: addresses.Route) -> HttpResponse:
+    if lists_files(item := permit.item, url):
+        return _files(request, permit, route)
     context: dict[str, Any] = {"item": item, "url": url, "entry": route.address(item.entry_url)}
     # Nobody reads the answer to a missing image.
     if request.headers.get("Sec-Fetch-Dest", "document") in _PAGES and (known := urls.normalise(url)):
@@ -54,8 +71,9 @@ def lists_files(item: Item, url: str) -> bool:
     return item.source == Item.Source.DELIVERY and url.partition("?")[0] == delivered.ROOT
 
 
-def _files(request: HttpRequest, item: Item, route: addresses.Route) -> HttpResponse:
-    page = page_of(request, item.elements.order_by("key", "pk"))
+def _files(request: HttpRequest, permit: Permit, route: addresses.Route) -> HttpResponse:
+    item, reader = permit.item, replace(permit.reader, staff=permit.is_preview)
+    page = page_of(request, item.elements.filter(~blocking.hidden_from(reader)).order_by("key", "pk"))
     files = [(delivered.name_of(file.url), route.address(file.url), file.size) for file in page]
     return _notice(request, "files", 200, item=item, page=page, files=files)
 
@@ -68,12 +86,16 @@ def unreadable(request: HttpRequest, element: Element, cause: Exception) -> Http
     return _notice(request, "unreadable", 500, item=element.item, url=element.url)
 
 
-def pdf(request: HttpRequest, element: Element, address: str) -> HttpResponse:
+def pdf(request: HttpRequest, element: Element, address: str | None) -> HttpResponse:
     """Browsers show no PDF in a sandboxed frame, so this page asks the banner for a frame that can."""
     return _notice(request, "pdf", 200, item=element.item, url=element.url, address=address)
 
 
 def _notice(request: HttpRequest, name: str, status: int, **context: Any) -> HttpResponse:
+    return page(request, f"replay/{name}.html", status, **context)
+
+
+def page(request: HttpRequest, template: str, status: int, **context: Any) -> HttpResponse:
     on_item_host = addresses.ticket_in_host(request) is not None
     assets = addresses.banner_origin() if on_item_host else addresses.origin_of(request)
     context |= {
@@ -82,7 +104,7 @@ def _notice(request: HttpRequest, name: str, status: int, **context: Any) -> Htt
         "script": addresses.FRAME_SCRIPT if on_item_host else "",
         "framed": on_item_host and request.headers.get("Sec-Fetch-Dest") != "document",
     }
-    response = render(request, f"replay/{name}.html", context, status=status)
+    response = render(request, template, context, status=status)
     for header, value in policies.on_notice(assets).items():
         response[header] = value
     return response

@@ -5,14 +5,16 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import psycopg2
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 
+from deposit.access.matching import audience_sql
 from deposit.models import Element, Item
+from deposit.models.room import Room
 from purl.models import Name
 
 _SESSION = """
@@ -31,17 +33,25 @@ def _selected(table: str, columns: list[str]) -> str:
 
 _ITEM, _ELEMENT = _columns(Item), _columns(Element)
 _NAME = _columns(Name, ("id", "urn", "published_at", "access", "embargo_until", "after_embargo"))
+_HIDDEN_FROM = audience_sql("e.key", "e.sha256", "e.captured_at")
+# Where an element keeps that, having been read with it.
+_AUDIENCE = "hidden_from"
 _STATEMENTS = {
     "item": f"""
-        SELECT {_selected("i", _ITEM)}, {_selected("n", _NAME)}
-        FROM deposit_item i LEFT JOIN purl_name n ON n.id = i.name_id WHERE i.id = %s""",
+        SELECT {_selected("i", _ITEM)}, {_selected("n", _NAME)}, p.downloads, p.seats
+        FROM deposit_item i JOIN deposit_publication p ON p.id = i.publication_id
+        LEFT JOIN purl_name n ON n.id = i.name_id WHERE i.id = %s""",
     "captures": f"""
-        SELECT {_selected("e", _ELEMENT)} FROM deposit_element e WHERE item_id = %s AND key = %s""",
+        SELECT {_HIDDEN_FROM}, {_selected("e", _ELEMENT)} FROM deposit_element e
+        WHERE item_id = %s AND key = %s""",
+    "hidden_from": f"""
+        SELECT {_HIDDEN_FROM}
+        FROM (VALUES (%s::text, %s::text, %s::timestamptz)) e (key, sha256, captured_at)""",
     # `OFFSET 0` keeps it to one descent of the index for each pair.
     "captures_of_many": f"""
         SELECT w.place, e.* FROM unnest(%s::uuid[], %s::text[]) WITH ORDINALITY w (item, key, place),
         LATERAL (
-            SELECT {_selected("e", _ELEMENT)} FROM deposit_element e
+            SELECT {_HIDDEN_FROM}, {_selected("e", _ELEMENT)} FROM deposit_element e
             WHERE e.item_id = w.item AND e.key = w.key OFFSET 0
         ) e""",
     "originals": f"""
@@ -67,18 +77,30 @@ def prepare_in_this_thread() -> None:
 
 
 def item(item_id: UUID) -> Item | None:
-    """The item, with as much of its name as holds the rights."""
+    """The item, with as much of its name as holds the rights, and its publication's terms."""
     for row in _rows("item", item_id):
         found = Item.from_db(DEFAULT_DB_ALIAS, _ITEM, row[: len(_ITEM)])
         if found.name_id:
-            found.name = Name.from_db(DEFAULT_DB_ALIAS, _NAME, row[len(_ITEM) :])
+            found.name = Name.from_db(DEFAULT_DB_ALIAS, _NAME, row[len(_ITEM) : -2])
+        found.known_room = Room(*row[-2:])
         return found
     return None
 
 
 def captures(holder: Item, key: str) -> list[Element]:
     rows = _loop.ahead.get((holder.pk, key))
-    return [_element(row, holder) for row in (_rows("captures", holder.pk, key) if rows is None else rows)]
+    found = []
+    for row in _rows("captures", holder.pk, key) if rows is None else rows:
+        found.append(element := _element(row[1:], holder))
+        vars(element)[_AUDIENCE] = row[0]
+    return found
+
+
+def hidden_from(element: Element, key: str) -> str | None:
+    """The widest audience from which a block would hide this capture, if it had this key."""
+    if key == element.key and _AUDIENCE in vars(element):
+        return cast(str | None, vars(element)[_AUDIENCE])
+    return cast(str | None, _rows("hidden_from", key, element.sha256, element.captured_at)[0][0])
 
 
 @contextmanager

@@ -13,10 +13,11 @@ from deposit.models import Element, Item
 from formats import timestamps
 from replay import addresses, admission, banner, fuzzy, lookup, loop, notices, policies, responses
 from replay.addresses import FixedRoute, ItemHost, Route
-from replay.admission import TICKET_PATTERN, Refused
+from replay.admission import TICKET_PATTERN, Permit, Refused
 from replay.responses import PDF, Manner
 from replay.rewriting import injected
 from replay.rewriting.links import Links
+from replay.room import serving
 
 FIXED_ROUTE = re.compile(
     rf"^(?P<ticket>{TICKET_PATTERN})/(?P<timestamp>[0-9]{{4,14}})(?P<flag>id_|)/(?P<rest>[\s\S]+)"
@@ -56,16 +57,19 @@ def on_fixed_route(request: HttpRequest, ticket: str, timestamp: str, flag: str,
         return _page(notices.unknown, request)
     item, route = permit.item, FixedRoute(addresses.origin_of(request), ticket, timestamp + flag)
     if not readings:
-        return _page(notices.missing, request, item, rest, route)
+        return _page(notices.missing, request, permit, rest, route)
     yield item.pk, Element.key_of(readings[0])
-    element = lookup.for_reader(permit, readings, at, _posted(request))
+    try:
+        element = lookup.for_reader(permit, readings, at, _posted(request))
+    except Refused as refusal:
+        return _page(notices.refused, request, refusal)
     if settings.TOMBO_REPLAY_DOMAIN and not flag and _is_navigation(request):
         return _page(banner.show, request, route, permit, element, readings[0])
     if element is None:
-        return _page(notices.missing, request, item, readings[0], route)
+        return _page(notices.missing, request, permit, readings[0], route)
     policy = policies.on_fixed_route(route, sandboxed=element.mime != PDF)
     manner = Manner(_links(route, element, readings), bool(flag), "", _callback(element, readings))
-    return _capture(request, element, manner, policy)
+    return _capture(request, permit, element, manner, policy)
 
 
 def on_item_host(request: HttpRequest, ticket: str) -> Answering:
@@ -84,37 +88,47 @@ def on_item_host(request: HttpRequest, ticket: str) -> Answering:
     timestamp, rest = host.read(request.path)
     readings, at = addresses.readings(request, rest), _moment(timestamp, item)
     if not readings:
-        return _page(notices.missing, request, item, rest, host)
+        return _page(notices.missing, request, permit, rest, host)
     yield item.pk, Element.key_of(readings[0])
-    element = lookup.for_reader(permit, readings, at, _posted(request))
+    try:
+        element = lookup.for_reader(permit, readings, at, _posted(request))
+    except Refused as refusal:
+        return _page(notices.refused, request, refusal)
     # Opened in a tab of its own, a page would have no frame to keep it from the live web.
     if request.META.get("HTTP_SEC_FETCH_DEST") == "document":
         route = FixedRoute(addresses.banner_origin(), ticket, timestamps.compact(at))
         return _redirect(route.address(element.url if element else readings[0]))
     if element is None:
-        return _page(notices.missing, request, item, readings[0], host)
+        return _page(notices.missing, request, permit, readings[0], host)
     links = _links(host, element, [] if timestamp else readings)
-    return _framed(request, host, element, Manner(links, callback=_callback(element, readings)))
+    return _framed(request, permit, host, element, Manner(links, callback=_callback(element, readings)))
 
 
-def _framed(request: HttpRequest, host: ItemHost, element: Element, manner: Manner) -> HttpResponseBase:
+def _framed(
+    request: HttpRequest, permit: Permit, host: ItemHost, element: Element, manner: Manner
+) -> HttpResponseBase:
     is_page = _is_navigation(request, ("iframe", "frame"))
     if is_page and element.mime == PDF and request.headers.get("Sec-Fetch-Site") == "same-origin":
-        return _page(notices.pdf, request, element, host.address(element.url))
+        address = host.address(element.url) if serving.may_save(permit, element) else None
+        return _page(notices.pdf, request, element, address)
     policy = policies.on_item_host(sandboxed=element.mime != PDF)
     if is_page:
         script = injected.address(home=host.home, item=element.item_id, timestamp=element.timestamp)
         manner = replace(manner, script=script)
-    return _capture(request, element, manner, policy)
+    return _capture(request, permit, element, manner, policy)
 
 
 def _capture(
-    request: HttpRequest, element: Element, manner: Manner, policy: dict[str, str]
+    request: HttpRequest, permit: Permit, element: Element, manner: Manner, policy: dict[str, str]
 ) -> HttpResponseBase:
+    if refusal := serving.refusal(request, permit, element, unaltered=manner.unaltered):
+        return refusal
     try:
-        return responses.respond(request, element, manner, policy | _REVALIDATED)
+        response = responses.respond(request, element, manner, policy | _REVALIDATED)
     except responses.Unreadable as cause:
         return _page(notices.unreadable, request, element, cause)
+    serving.served(request, permit, element, response)
+    return response
 
 
 def _page(make: Callable[..., HttpResponseBase], *arguments: object) -> HttpResponseBase:

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from deposit.access import blocking
 from formats.text.document import clean
 from purl.downloads import csv_response
 from purl.errors import Refused
@@ -36,7 +37,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
         asked = parameters.read(request.GET, staff=reader.staff)
         given = admit(
             request,
-            repr((asked, str(asked.query), reader)),
+            repr((asked, str(asked.query), reader, blocking.state())),
             lambda: answers.answer(asked, reader),
             still_true=lambda shared: answers.still_visible(asked, shared.found, reader),
         )

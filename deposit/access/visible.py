@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from deposit.access import blocking
 from deposit.models import Element, Item
 from purl.rights import Access, Reader, Rights, may_see
 
@@ -16,7 +17,7 @@ def elements(reader: Reader, *, candidates: bool = False) -> QuerySet[Element]:
     shown = _allowed(reader, "item__name__") & Q(item__state=Item.State.DEPOSITED)
     if candidates and reader.staff:
         shown |= Q(item__state__in=[Item.State.CANDIDATE, Item.State.DEPOSITING])
-    return Element.objects.filter(shown)
+    return Element.objects.filter(shown, ~blocking.hidden_from(reader))
 
 
 def _allowed(reader: Reader, name: str) -> Q:

@@ -9,6 +9,7 @@ from django.utils.translation import get_language_info
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from deposit.access import blocking
 from deposit.catalogue import holdings
 from deposit.catalogue.citations import Citation
 from deposit.models import Item, Publication
@@ -88,6 +89,7 @@ def item(request: HttpRequest, item_id: UUID) -> HttpResponse:
         "item": item,
         "publication": item.publication,
         "readable": item.visible_to(reader_of(request.META)),
+        "entry_blocked": blocking.hides_entry(reader_of(request.META), item),
         "citation": Citation.of(item),
         "written_in": _language_name(item.publication.language),
     }

@@ -4,9 +4,12 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Case, When
+from django.utils.translation import gettext as _
 
+from deposit.access import blocking
 from deposit.checks import automatic, changes
-from deposit.models import Finding, Item, Job, Thumbnail
+from deposit.models import Element, Finding, Item, Job, Thumbnail
+from purl.rights import Reader
 
 FINDINGS_SHOWN = 50
 _GRAVEST_FIRST = Case(When(level=Finding.Level.ERROR, then=0), When(level=Finding.Level.WARNING, then=1))
@@ -30,11 +33,18 @@ def verdict(item: Item) -> dict[str, Any]:
     }
 
 
+def is_blocked(thumbnail: Thumbnail) -> bool:
+    staff = Reader(on_site=True, staff=True)
+    return Element.objects.filter(blocking.hidden_from(staff), pk__in=thumbnail.drawn_from).exists()
+
+
 def thumbnails(item: Item) -> dict[str, Any]:
     if not settings.TOMBO_THUMBNAILS:
         return {}
     editions = [edition for edition in (item, changes.last_deposited(item)) if edition]
     made = Thumbnail.objects.defer("image").in_bulk([edition.pk for edition in editions])
+    for thumbnail in filter(is_blocked, made.values()):
+        thumbnail.problem = _("A block hides a part of the entry page, or all of it.")
     owed = Job.objects.filter(kind__in=[Job.Kind.CHECK, Job.Kind.THUMBNAIL], subject=item.pk, failed=False)
     return {
         "pictures": [Picture(edition, made.get(edition.pk)) for edition in editions],

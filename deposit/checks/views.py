@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from deposit.checks import panels
 from deposit.desk import staff_only
 from deposit.models import Item, Thumbnail
 
@@ -24,4 +25,6 @@ def thumbnails(request: HttpRequest, item_id: UUID) -> HttpResponse:
 @staff_only
 def thumbnail(request: HttpRequest, item_id: UUID) -> HttpResponse:
     made = get_object_or_404(Thumbnail, item=item_id, problem="")
+    if panels.is_blocked(made):
+        return HttpResponse(status=451)
     return HttpResponse(bytes(made.image), content_type=made.mime)

@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 # Tasks are named, not imported: some belong to apps above this one. Each takes the job's subject.
 TASKS = {
     Job.Kind.RECORD: "deposit.tasks.record_publication",
+    Job.Kind.LAW: "deposit.tasks.record_law",
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
     Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.CASE: "deposit.tasks.record_case",
@@ -31,6 +32,7 @@ TASKS = {
     Job.Kind.CHECK: "deposit.tasks.check_item",
     Job.Kind.THUMBNAIL: "replay.tasks.make_thumbnails",
     Job.Kind.INDEX: "search.tasks.index_item",
+    Job.Kind.RELABEL: "search.tasks.relabel_item",
 }
 # The sweeper repeats a wake-up that nobody answered, so an old one is worth nothing.
 WAKE_EXPIRES = 30

@@ -12,7 +12,7 @@ from deposit.temporary import collecting
 # Per kind and sweep, so that a backlog of one kind neither floods Redis nor starves another.
 BATCH = 50
 # These may be left over from before a patch began, and their failure is not that of the patch.
-_BESIDE_COLLECTING = (Job.Kind.CHECK, Job.Kind.THUMBNAIL, Job.Kind.INDEX, Job.Kind.REVISITS)
+_BESIDE_COLLECTING = (Job.Kind.CHECK, Job.Kind.THUMBNAIL, Job.Kind.INDEX, Job.Kind.RELABEL, Job.Kind.REVISITS)
 
 
 def sweep() -> None:

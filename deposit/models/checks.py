@@ -1,5 +1,6 @@
 """What the automatic checks work from and leave behind. All of it can be made again from the items."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -67,6 +68,8 @@ class Thumbnail(models.Model):
     made_at = models.DateTimeField(default=timezone.now)
     image = models.BinaryField(default=b"")
     mime = models.CharField(max_length=16, blank=True)
+    # The ids of the elements in the picture. It is not shown while a block hides one of them.
+    drawn_from = ArrayField(models.BigIntegerField(), default=list)
     problem = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models.functions import Collate, Left
 
 from deposit.models.item import Item
 from formats import timestamps, urls
@@ -7,6 +8,9 @@ from formats import timestamps, urls
 KEY_LENGTH = 1000
 # The folder of the files that came from outside. Only those of an import are read by offset.
 ORIGINALS = "original/"
+# So much of a digest finds its content, in an index a quarter the size that the whole would need.
+DIGEST_START_LENGTH = 10
+DIGEST_START = Collate(Left("sha256", DIGEST_START_LENGTH), "C")
 
 
 class ArchiveFile(models.Model):
@@ -59,6 +63,7 @@ class Element(models.Model):
         indexes = [
             models.Index(fields=["item", "key"]),
             models.Index(fields=["key", "captured_at"], name="captures_by_url"),
+            models.Index(DIGEST_START, name="captures_by_content"),
             models.Index(
                 fields=["source_item"], condition=models.Q(source_item__isnull=False), name="revisits"
             ),

@@ -63,14 +63,31 @@ class Block(models.Model):
     kind = models.CharField(max_length=8, choices=Kind)
     # As it was given, without the star of a prefix.
     target = models.TextField()
-    # What an element's `key` equals or begins with, or its `sha256` equals.
-    key = models.TextField()
+    # A SHA-256, or a plain key or its beginning: see `access.matching`. `blocking.draft` makes it.
+    key = models.TextField(db_collation="C")
+    # What it is looked up by: the host of a prefix, or else the whole key.
+    anchor = models.GeneratedField(
+        expression=models.Case(
+            models.When(
+                kind="prefix", then=models.Func("key", template="split_part(%(expressions)s, ')', 1)")
+            ),
+            default="key",
+            output_field=models.TextField(),
+        ),
+        output_field=models.TextField(db_collation="C"),
+        db_persist=True,
+    )
     # It hides captures from `since` on, and before `before`.
     since = models.DateTimeField(null=True, blank=True)
     before = models.DateTimeField(null=True, blank=True)
     audience = models.CharField(max_length=16, choices=Audience, default=Audience.EVERYONE)
     applied_at = models.DateTimeField(default=timezone.now)
     lifted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["anchor"], condition=models.Q(lifted_at=None), name="blocks_in_force")
+        ]
 
     def __str__(self) -> str:
         return self.target + "*" * (self.kind == self.Kind.PREFIX)

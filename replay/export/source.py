@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,11 +16,12 @@ from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from deposit.access import visible
+from deposit.access import blocking, visible
 from deposit.captures import DAMAGE
 from deposit.catalogue.citations import Citation
 from deposit.models import Element, Item
 from deposit.permanent import records
+from deposit.room import terms
 from formats.packages.parts import Measured
 from purl.errors import Refused
 from purl.rights import Reader, may_see
@@ -27,6 +29,8 @@ from purl.rights import Reader, may_see
 SOFTWARE = f"Tombo {version('tombo')}"
 STAFF = Reader(on_site=False, staff=True)
 
+# A download may take hours, so it asks this often whether a block has come meanwhile.
+_BLOCKS_SECONDS = 0.5
 _WHOLE = (Item.State.CANDIDATE, Item.State.DEPOSITING, Item.State.DEPOSITED)
 # The fields of `item.json` that readers get. A new one is for staff until it is named here.
 _PUBLIC = (
@@ -42,7 +46,7 @@ class Incomplete(Refused):
 def may_download(reader: Reader, item: Item) -> bool:
     if reader.staff:
         return item.state in _WHOLE and may_see(reader, item.rights)
-    return item.visible_to(reader)
+    return item.visible_to(reader) and terms.may_save(reader, item)
 
 
 @dataclass
@@ -51,6 +55,9 @@ class Source:
     elements: QuerySet[Element]
     for_staff: bool
     made_at: datetime = field(default_factory=timezone.now)
+
+    def __post_init__(self) -> None:
+        self._blocks, self._count = blocking.state(), self.elements.count()
 
     @classmethod
     def of(cls, item: Item, reader: Reader) -> "Source":
@@ -69,12 +76,22 @@ class Source:
 
     def each(self) -> Iterator[Element]:
         """The elements, in the order of an index."""
+        asked = time.monotonic()
         for element in self.elements.order_by("key", "captured_at", "pk").iterator(500):
+            if time.monotonic() > asked + _BLOCKS_SECONDS:
+                self._require_same_blocks()
+                asked = time.monotonic()
             element.item = self.item
             yield element
+        self._require_same_blocks()
         as_before = Item.objects.filter(state__in=_WHOLE, files=self.item.files, size=self.item.size)
         if not as_before.filter(pk=self.item.pk, fingerprint=self.item.fingerprint).exists():
             raise changed()
+
+    def _require_same_blocks(self) -> None:
+        if (blocks := blocking.state()) != self._blocks and self.elements.count() != self._count:
+            raise changed()
+        self._blocks = blocks
 
     def record(self) -> bytes:
         """`item.json`, as in the permanent repository, less what is for staff alone."""

@@ -6,6 +6,7 @@ from asgiref.sync import async_to_sync
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from deposit.access import blocking
 from deposit.captures import open_capture
 from deposit.checks import changes
 from deposit.chromium import Unavailable
@@ -14,6 +15,7 @@ from deposit.models import Element, Event, Item, Job, Thumbnail
 from formats import first_page, media
 from purl.rights import Access
 from replay import lookup
+from replay.export.source import STAFF
 from replay.thumbnails import screenshot
 
 MAX_PDF = 200 << 20
@@ -47,9 +49,13 @@ def _thumbnail(item: Item) -> Thumbnail:
     if item.events.filter(kind=Event.Kind.QUARANTINED).exists():
         return Thumbnail(item=item, problem=_("Quarantined files are not opened."))
     entry = lookup.find(item, [item.entry_url], item.issued_at) if item.entry_url else None
+    shown = lookup.destination(entry) if entry else None
+    drawn = {element.pk for element in (entry, shown) if element}
+    if Element.objects.filter(blocking.hidden_from(STAFF), pk__in=drawn).exists():
+        return Thumbnail(item=item, problem=_("A block hides a part of the entry page, or all of it."))
     try:
-        if picture := entry and _picture(lookup.destination(entry)):
-            return Thumbnail(item=item, mime=picture[0], image=picture[1])
+        if picture := shown and _picture(shown, drawn):
+            return Thumbnail(item=item, mime=picture[0], image=picture[1], drawn_from=sorted(drawn))
         return Thumbnail(item=item, problem=_("The entry page is no web page, image or PDF."))
     except Unavailable as error:
         return Thumbnail(item=item, problem=str(error))
@@ -57,10 +63,10 @@ def _thumbnail(item: Item) -> Thumbnail:
         return Thumbnail(item=item, problem=_("The entry page could not be drawn."))
 
 
-def _picture(entry: Element) -> tuple[str, bytes] | None:
+def _picture(entry: Element, drawn: set[int]) -> tuple[str, bytes] | None:
     if entry.mime == "application/pdf":
         with open_capture(entry) as capture:
             return "image/png", first_page.png(capture.read(MAX_PDF), screenshot.WIDTH, screenshot.HEIGHT)
     if entry.mime in (*media.PAGES, "text/plain") or entry.mime.startswith("image/"):
-        return "image/jpeg", async_to_sync(screenshot.jpeg)(entry)
+        return "image/jpeg", async_to_sync(screenshot.jpeg)(entry, drawn)
     return None

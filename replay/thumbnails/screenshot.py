@@ -8,11 +8,13 @@ from typing import Any
 from asgiref.sync import sync_to_async
 from playwright.async_api import Error, Page, Route
 
+from deposit.access import blocking
 from deposit.captures import open_capture
 from deposit.chromium import Chromium
 from deposit.models import Element
 from formats import charsets, urls
 from replay import lookup
+from replay.export.source import STAFF
 
 WIDTH, HEIGHT = 640, 400
 LOADING_SECONDS, SECONDS = 15, 30
@@ -25,19 +27,20 @@ class NotShown(Exception):
     """The page hung or crashed the browser."""
 
 
-async def jpeg(entry: Element) -> bytes:
+async def jpeg(entry: Element, drawn: set[int]) -> bytes:
+    """`drawn` is given the ids of the elements that the page used."""
     chromium = Chromium(viewport={"width": 2 * WIDTH, "height": 2 * HEIGHT}, device_scale_factor=0.5)
     try:
         async with chromium.page() as page:
-            return await asyncio.wait_for(_shoot(page, entry), SECONDS)
+            return await asyncio.wait_for(_shoot(page, entry, drawn), SECONDS)
     except (Error, TimeoutError) as error:
         raise NotShown from error
     finally:
         await chromium.close_if_idle()
 
 
-async def _shoot(page: Page, entry: Element) -> bytes:
-    await page.context.route("**/*", partial(_supply, entry))
+async def _shoot(page: Page, entry: Element, drawn: set[int]) -> bytes:
+    await page.context.route("**/*", partial(_supply, entry, drawn))
     await page.goto(entry.url, wait_until="commit")
     with suppress(Error):
         await page.wait_for_load_state(timeout=LOADING_SECONDS * 1000)
@@ -45,21 +48,24 @@ async def _shoot(page: Page, entry: Element) -> bytes:
     return await page.screenshot(type="jpeg", quality=75)
 
 
-async def _supply(entry: Element, route: Route) -> None:
-    answer = await sync_to_async(_answer)(entry, route.request.url)
+async def _supply(entry: Element, drawn: set[int], route: Route) -> None:
+    answer = await sync_to_async(_answer)(entry, drawn, route.request.url)
     # The page may have closed meanwhile.
     with suppress(Error):
         # Any other failure of a navigation would put the browser's error page in the picture.
         await (route.fulfill(**answer) if answer else route.abort("aborted"))
 
 
-def _answer(entry: Element, address: str) -> dict[str, Any] | None:
+def _answer(entry: Element, drawn: set[int], address: str) -> dict[str, Any] | None:
     url = urls.normalise(address)
     found = lookup.find(entry.item, [url], entry.captured_at) if url else None
     # Chromium would follow a redirect to the network, without asking us.
     element = lookup.destination(found) if found else None
     if element is None or element.status >= 300 or element.size > MAX_FILE:
         return None
+    if blocking.hides(STAFF, element):
+        return None
+    drawn.add(element.pk)
     try:
         with open_capture(element) as capture:
             body, content_type = capture.read(MAX_FILE), capture.header("Content-Type")

@@ -15,7 +15,7 @@ from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Item, Job
 from formats.text.extractor import Extractor
-from search.index import backlog, locks, planning, sharing
+from search.index import backlog, locks, planning, relabelling, sharing
 from search.models import Coverage, Share
 
 logger = logging.getLogger(__name__)
@@ -52,6 +52,10 @@ def work() -> bool:
 
 def wait() -> None:
     """Return once nothing waits to be indexed, doing here what no worker has taken."""
+    while owed := list(relabelling.owed().filter(failed=False, attempts__lt=leases.MAX_ATTEMPTS)):
+        for each in owed:
+            relabelling.relabel(each.subject)
+        time.sleep(0.05)
     backlog.take_in()
     while backlog.jobs().exclude(pk__in=backlog.given_up()).exists():
         try:

@@ -12,10 +12,12 @@ from django.db import connection
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
+from deposit.access import blocking
 from deposit.delivery import addresses as delivered
 from deposit.models import Element, Finding
 from formats import urls
 from formats.text.document import Document
+from purl.rights import Reader
 from search.index import labels, links, reading, renewing
 from search.models import Coverage, Extraction, Text
 
@@ -32,10 +34,17 @@ def save(batch: reading.Batch, coverage: Coverage, redirects: Mapping[int, int])
     _save_sightings(extractions, surrogates, _save_link_sets(linked))
     texts = Text.objects.filter(pk__in={extraction.text_id for extraction in extractions.values()})
     languages = dict(texts.values_list("pk", "language"))
-    pages = [(languages[extractions[element].text_id], own) for element, own in linked.items()]
+    pages = [(languages[extractions[page].text_id], linked[page]) for page in _quotable(linked)]
     labels.note_mentions(coverage, pages, redirects)
     _report_problems(coverage.pk, {element.url: own.problem for element, own in extractions.items()})
     return True
+
+
+def _quotable(linked: dict[Element, dict[int, list[str]]]) -> list[Element]:
+    """All readers share the labels, so none may quote a page that is hidden from any of them."""
+    pages = Element.objects.filter(pk__in=[page.pk for page, own in linked.items() if own])
+    hidden = set(pages.filter(blocking.hidden_from(Reader(on_site=False))).values_list("pk", flat=True))
+    return [page for page in linked if page.pk not in hidden]
 
 
 def address_of(url: str) -> UUID:

@@ -16,13 +16,14 @@ from django.db.models import F
 
 from deposit.access import visible
 from purl.rights import Reader
+from search.index import relabelling
 from search.query.conditions import IS_GONE, bound, condition_of
 from search.query.filters import Filter
 
 # Of one text, such as a notice that stands at every address of a site.
 _MOST_CAPTURES = 2000
 _COLUMNS = """
-    sighting.element_id, sighting.item_id::text, text_id, label_id, address::text, site, seen_at, key, mime,
+    sighting.element_id, sighting.item_id::text, text_id, {label}, address::text, site, seen_at, key, mime,
     warc, publication::text, language, title
 """
 
@@ -67,6 +68,8 @@ class Scope:
         self._visible = bound(sql, *values)
         self._conditions = [condition_of(one, visible=self._visible, unfolded=unfolded) for one in filters]
         self._passes = " AND ".join(one.sql for one in self._conditions) or "true"
+        self._has_label = _labels_stand()
+        self._columns = _COLUMNS.format(label=f"CASE WHEN {self._has_label} THEN label_id END")
 
     def of_texts(self, ids: Collection[int]) -> list[Capture]:
         """Those with one of these as their body or label."""
@@ -89,7 +92,7 @@ class Scope:
         """All that the reader may see at these addresses, oldest first, each with whether it passes."""
         source = bound("unnest(%s::uuid[]) AS source (id)", list(addresses))
         sql = f"""
-            SELECT {self._passes}, {_COLUMNS} FROM {source},
+            SELECT {self._passes}, {self._columns} FROM {source},
             LATERAL (SELECT * FROM search_surrogate WHERE address = source.id OFFSET 0) AS surrogate,
             LATERAL (SELECT * FROM search_sighting WHERE surrogate_id = surrogate.id OFFSET 0) AS sighting,
             {self._details} ORDER BY seen_at, sighting.element_id
@@ -179,7 +182,7 @@ class Scope:
             SELECT rank, found.* FROM {source},
             LATERAL (
                 (
-                    SELECT {_COLUMNS} FROM (
+                    SELECT {self._columns} FROM (
                         SELECT * FROM search_surrogate WHERE text_id = source.id OFFSET 0
                     ) AS surrogate,
                     LATERAL (
@@ -187,8 +190,9 @@ class Scope:
                     ) AS sighting,
                     {self._details} WHERE {self._passes} {self._limit}
                 ) UNION ALL (
-                    SELECT {_COLUMNS} FROM (
-                        SELECT * FROM search_sighting WHERE label_id = source.id OFFSET 0
+                    SELECT {self._columns} FROM (
+                        SELECT * FROM search_sighting
+                        WHERE label_id = source.id AND {self._has_label} OFFSET 0
                     ) AS sighting,
                     LATERAL (SELECT * FROM search_surrogate WHERE id = surrogate_id OFFSET 0) AS surrogate,
                     {self._details} WHERE {self._passes} {self._limit}
@@ -202,11 +206,19 @@ class Scope:
 
     def _of_elements(self, source: str) -> str:
         return f"""
-            SELECT rank, {_COLUMNS} FROM {source},
+            SELECT rank, {self._columns} FROM {source},
             LATERAL (SELECT * FROM search_sighting WHERE element_id = source.id OFFSET 0) AS sighting,
             LATERAL (SELECT * FROM search_surrogate WHERE id = surrogate_id OFFSET 0) AS surrogate,
             {self._details} WHERE {self._passes}
         """
+
+
+def _labels_stand() -> str:
+    """Of a sighting. Just after a block, its item's labels may quote the links of a hidden page."""
+    if not (owed := relabelling.owed()).exists():
+        return "true"
+    sql, values = owed.values("subject").query.sql_with_params()
+    return f"item_id NOT IN ({bound(sql, *values)})"
 
 
 def few_texts_outside(sites: Collection[str], most: int) -> list[int] | None:

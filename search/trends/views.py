@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from deposit.access import blocking
 from formats.text.document import clean
 from purl.downloads import csv_response
 from purl.location import reader_of
@@ -25,7 +26,7 @@ def trend(request: HttpRequest) -> HttpResponseBase:
         return render(request, "search/trend.html", context)
     try:
         asked = shares.parse(typed)
-        question = repr(("trend", list(map(str, asked)), reader))
+        question = repr(("trend", list(map(str, asked)), reader, blocking.state()))
         found = admit(
             request,
             question,

@@ -12,6 +12,7 @@ from replay.tasks import make_thumbnails
 from tests import browsers, items
 from tests.checks.checking import SITE, checked, journal
 from tests.formats import pdfs
+from tests.law.blocked import block
 from tests.sites import Site
 
 
@@ -45,6 +46,8 @@ def test_both_editions_are_drawn_from_their_own_files_and_with_no_network(staff_
     panel = staff_client.get(f"/desk/items/{item.pk}/thumbnails/").text
     assert all(f'src="{url}"' in panel for url in urls)
     assert client.get(urls[0]).status_code == 302
+    block(f"{SITE}/s.css")
+    assert [staff_client.get(url).status_code for url in urls] == [451, 451]
 
 
 def test_a_pdf_shows_its_first_page_until_its_files_change_or_go():

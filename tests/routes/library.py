@@ -29,7 +29,7 @@ from purl.models import Purl, Target, Upload
 from purl.rights import Access, Rights
 from replay import passes
 from tests import items
-from tests.routes import cases, permissions, room
+from tests.routes import blocked, cases, permissions, room
 from tests.transfer import examples
 
 SITE = "http://revista.example/"
@@ -59,6 +59,7 @@ def build():
         "collection": journal.collections.get().pk,
         "profile": models.Profile.objects.create(name="Eleições").pk,
         **_editions(journal),
+        **blocked.build(journal, SITE),
         **_deliveries(journal, people["owner"]),
         **_accounts(people),
         **permissions.build(CONTACT, NOTE),

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from tests.law.blocked import REASON
 from tests.routes import room
+from tests.routes.blocked import NOT_ABROAD, NOWHERE
 from tests.routes.cases import REQUESTER
 from tests.routes.library import CONTACT, FILE_NAME, NOTE, SITE
 from tests.transfer import examples
@@ -21,6 +23,7 @@ ALL = SIGNED_IN | {"on-site", "remote"}
 SECRETS = {NOTE: STAFF, CONTACT: STAFF, FILE_NAME: STAFF | OWNER, "rival@mail.example": STAFF | {"rival"}}
 SECRETS |= {"Text of onsite": ON_SITE, "Text of embargo": STAFF, "Text of withdrawn": NOBODY}
 SECRETS[examples.PASSWORD] = NOBODY
+SECRETS |= {f"Text of {NOWHERE}": NOBODY, NOWHERE: STAFF, NOT_ABROAD: ON_SITE, REASON: STAFF}
 SECRETS[REQUESTER] = LIBRARIANS
 SECRETS |= {room.text("view_only"): STAFF, room.text("save_on_site"): ON_SITE, room.text("seated"): STAFF}
 
@@ -71,6 +74,7 @@ _READERS = [
     *rows("/items/", "{embargo}/download/warc {withdrawn}/download/warc {candidate}/download/warc"),
     *rows("/desk/items/", "{embargo}/download/bag {candidate}/download/directory", read=STAFF),
     *rows("/desk/items/", "{withdrawn}/download/bag {discarded}/download/bag {open}/download/tar"),
+    *rows("/items/{censored}/", ". download/directory", read=ALL),
     *rows("/", "search search?q=text search?q=text+date:2000-&candidates=1 search?q=absent", read=ALL),
     *rows("/search?q=text&format=", "json csv rss", read=ALL),
     *rows("/search/", "trend trend?q=text,mar trend?q=text&format=csv", read=ALL),
@@ -202,7 +206,28 @@ def _admin():
         yield from rows(f"/admin/{model}/", f"add/ {{{key}}}/delete/")
 
 
-WEB = [*_RESOLVER, *_READERS, *_REGISTRY, *_PERMISSIONS, *_REVIEW, *_TRANSFERS, *_PEOPLE, *_ROOM, *_DOORS, *_admin()]
+WEB = [
+    *_RESOLVER,
+    *_READERS,
+    *_REGISTRY,
+    *_PERMISSIONS,
+    *_REVIEW,
+    *_TRANSFERS,
+    *_PEOPLE,
+    *_ROOM,
+    *_DOORS,
+    *_admin(),
+]
+
+
+def _blocked(name, who):
+    yield from rows(
+        "/{censored}/", f"2100/{SITE}{name} 2100id_/{SITE}{name} versions?url={SITE}{name}", read=who
+    )
+    yield from rows("/", f"timegate/{SITE}{name} timemap/link/{SITE}{name}", read=who)
+    capture = "{censored}/{censored_at}"
+    yield from rows("/{censored}/", f"compare?url={SITE}{name}&from={capture}&to={capture}", read=who)
+
 
 # Nobody is signed in there, so staff are mere readers unless they bring a pass.
 _READABLE = {"open": ALL, "onsite": ON_SITE, "pass": ALL}
@@ -225,6 +250,9 @@ REPLAY = [
     *rows("/{seated}/", f"2100/{room.SITE} seat", read=ON_SITE),
     *rows("/{seated}/", f"2100id_/{room.SITE} 2100/{room.FILE}"),
     *rows("/", f"cdx?url={SITE}* timegate/{SITE} timemap/link/{SITE}", read=ALL),
+    *_blocked(NOWHERE, NOBODY),
+    *_blocked(NOT_ABROAD, ON_SITE),
+    *rows("/{censored_pass}/2100/", SITE + NOWHERE),
 ]
 
 SITES = {"web": WEB, "resolver": RESOLVER_ALONE, "replay": REPLAY}

@@ -16,20 +16,22 @@ from django.test import Client, override_settings
 from deposit.publishers import sending
 from tests.routes import library, table
 
-_CHANGE = re.compile(r'\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(?!django_session|purl_token" SET)(\w+)')
+_CHANGE = re.compile(
+    r'\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(?!django_session|deposit_seat|purl_token" SET)(\w+)'
+)
 
 
 class Answer(NamedTuple):
     status: int
     location: str
     text: str
-    # The tables that were written to, but for sessions and the time of a token's last use.
+    # The tables that were written to, but for sessions, seats and the time of a token's last use.
     changed: set
 
     @property
     def admitted(self):
         to_sign_in = re.match(r"/(sign-in|admin/login)/\?next=", self.location)
-        return self.status not in (401, 403, 404, 405, 410) and not to_sign_in
+        return self.status not in (401, 403, 404, 405, 410, 451) and not to_sign_in
 
 
 @contextmanager

@@ -1,0 +1,137 @@
+"""What a block names, and from whom it hides that. Nothing is marked: each request asks anew."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from urllib.parse import unquote
+
+from django.db.models import Count, Max, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from deposit.access import matching
+from deposit.delivery import addresses as delivered
+from deposit.errors import Refused
+from deposit.jobs import queue
+from deposit.models import Block, Element, Item, Job
+from deposit.models.element import DIGEST_START, DIGEST_START_LENGTH
+from formats import urls
+from formats.packages.members import composed
+from purl.rights import Reader
+
+_HELD = (Item.State.CANDIDATE, Item.State.DEPOSITING, Item.State.DEPOSITED)
+_DIGEST = re.compile(r"(?:sha-?256:\s*)?([0-9a-f]{64})", re.IGNORECASE)
+# What a librarian copies from the browser while looking at the library's copy.
+_REPLAYED = re.compile(r"\Ahttps?://[^/]+/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/\d{4,14}(?:id_)?/(?=.)")
+# Not `example.org:8080`.
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|\Z))", re.IGNORECASE)
+_HOST = re.compile(r"[\w.-]+|\[.*\]")
+
+
+def draft(
+    target: str,
+    *,
+    since: datetime | None = None,
+    before: datetime | None = None,
+    audience: str = Block.Audience.EVERYONE,
+) -> Block:
+    """An unsaved block of a URL, of a prefix if it ends in `*`, or of a SHA-256. Raises Refused."""
+    target = target.strip()
+    if len(target) > urls.MAX_LENGTH:
+        raise Refused(_("An address can have at most %d characters.") % urls.MAX_LENGTH)
+    if since and before and since >= before:
+        raise Refused(_("The block's dates end before they begin, so it would hide nothing."))
+    if audience not in Block.Audience.values:
+        raise Refused(_("A block is for everyone, or for remote readers only."))
+    block = Block(since=since, before=before, audience=audience)
+    if digest := _DIGEST.fullmatch(target):
+        block.kind, block.key = Block.Kind.DIGEST, digest[1].lower()
+        block.target = f"sha256:{block.key}"
+    elif target.endswith("*"):
+        block.kind, block.target = Block.Kind.PREFIX, _REPLAYED.sub("", target.rstrip("*"))
+        block.key = _prefix_key(_url(block.target))
+    else:
+        block.kind, block.target = Block.Kind.URL, _REPLAYED.sub("", target)
+        block.key = matching.plain_key(urls.surt(_url(block.target)))
+    return block
+
+
+def covered(block: Block) -> QuerySet[Element]:
+    """What it hides or would hide, in kept items and in candidates."""
+    if block.kind == Block.Kind.DIGEST:
+        return same_content([block.key]).filter(matching.NamedBy(block))
+    path, has_query, _query = block.key.partition("?")
+    stem = path.rstrip("/")
+    # Keys are ASCII, and none has U+007F.
+    near = Q(key__gte=stem, key__lt=stem + "\x7f")
+    if has_query:
+        near = Q(key__in=[stem, path]) | Q(key__gte=f"{stem}?", key__lt=f"{stem}@")
+        near |= Q(key__gte=f"{path}?", key__lt=f"{path}@")
+    return Element.objects.filter(near, matching.NamedBy(block), item__state__in=_HELD)
+
+
+def same_content(sha256s: Iterable[str], states: Iterable[str] = _HELD) -> QuerySet[Element]:
+    """The elements of kept items and of candidates that have one of these digests."""
+    digests = set(sha256s)
+    starts = {digest[:DIGEST_START_LENGTH] for digest in digests}
+    held = Element.objects.alias(digest_start=DIGEST_START).filter(item__state__in=states)
+    return held.filter(digest_start__in=starts, sha256__in=digests)
+
+
+def audiences_of(reader: Reader) -> list[str]:
+    is_remote = not (reader.on_site or reader.staff)
+    return Block.Audience.values if is_remote else [Block.Audience.EVERYONE.value]
+
+
+def hidden_from(reader: Reader) -> Q:
+    """A condition on elements."""
+    return Q(matching.HiddenFrom(audiences_of(reader)))
+
+
+def hides(reader: Reader, element: Element) -> bool:
+    return Element.objects.filter(hidden_from(reader), pk=element.pk).exists()
+
+
+def hides_entry(reader: Reader, item: Item) -> bool:
+    entries = item.elements.filter(key=Element.key_of(item.entry_url), captured_at=item.issued_at)
+    return entries.filter(hidden_from(reader)).exists()
+
+
+def state() -> str:
+    """It changes whenever a block is applied or lifted."""
+    return str(Block.objects.aggregate(all=Count("pk"), lifted=Count("lifted_at"), last=Max("applied_at")))
+
+
+def follow(block: Block) -> None:
+    """Call in the transaction that applies or lifts it.
+
+    The words of a page's links stand in the index as the labels of other files. Search leaves out the
+    labels of these items from now until they are made again.
+    """
+    linking = covered(block).filter(status=200).exclude(mime__regex="^(image|audio|video)/(?!svg)")
+    queue.request_many(Job.Kind.RELABEL, list(linking.values_list("item", flat=True).distinct()))
+
+
+def _url(typed: str) -> str:
+    url = (
+        urls.normalise(typed if _SCHEME.match(typed) else f"http://{typed}") if typed.isprintable() else None
+    )
+    if url and "*" in unquote(urls.host(url)):
+        raise Refused(_("A star can only end an address. Block each host by itself, as in example.org/*."))
+    if not url or not _HOST.fullmatch(urls.host(url)) or typed.startswith(("/", ".")):
+        message = _("“%s” is no web address, and no SHA-256 digest of 64 hexadecimal digits.")
+        raise Refused(message % "".join(filter(str.isprintable, typed[:200])))
+    if url.startswith(delivered.ROOT) and "?" not in url:
+        return delivered.url_of(composed(delivered.name_of(url)))
+    return url
+
+
+def _prefix_key(url: str) -> str:
+    """`/news/*` is a folder, which `/newsletter` is not in. `/news*` is both."""
+    address, has_query, query = urls.without_session(url).partition("?")
+    folder = matching.plain_key(urls.surt(address)).removesuffix("?")
+    if not has_query:
+        return folder if address.endswith("/") or "?" in folder else folder.removesuffix("/")
+    # Each by itself, since only the last may be unfinished and a key would sort them.
+    spelt = (urls.surt(f"http://host/?{each}").partition("?")[2] for each in query.split("&"))
+    key = matching.plain_key(f"{folder}?{'&'.join(spelt)}")
+    return (key + "&" * (query.endswith("&") and not key.endswith("?")))[: matching.KEY_LENGTH]

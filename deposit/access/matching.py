@@ -1,0 +1,94 @@
+"""Which captures a block names. It is one piece of SQL, so every door gives the same answer.
+
+Blocks compare *plain keys*: an index key as `path/?query`, so that a folder's prefix covers the folder's
+own page, and without the parameters that only say how a page was asked for.
+"""
+
+import re
+from typing import Any
+
+from django.db.models import BooleanField, F, Func, Value
+
+from deposit.models import Block
+
+# Shorter than an element's key, which may have lost its end to the parameters that are left out here.
+KEY_LENGTH = 800
+# In Python's dialect and in PostgreSQL's: the marks of a POST, and those that count clicks.
+_ASIDES = "&(?:__wb_method|__wb_body_sha256|utm_[a-z_]+|fbclid|gclid)=[^&]*"
+
+_PLAIN = f"""left(
+    rtrim(split_part({{key}}, '?', 1), '/') || '/?' || CASE WHEN strpos({{key}}, '?') = 0 THEN '' ELSE btrim(
+        regexp_replace('&' || substr({{key}}, strpos({{key}}, '?') + 1), '{_ASIDES}', '', 'g'), '&'
+    ) END, {KEY_LENGTH}
+)"""
+_OWN_QUERY, _BLOCK_QUERY = (
+    f"substr({table}.key, strpos({table}.key, '?') + 1)" for table in ("own", "block")
+)
+# A key's parameters are sorted, so those that a prefix names may stand anywhere among them.
+_NAMES = f"""
+    CASE
+        WHEN block.kind = 'digest' THEN block.key = {{sha256}}
+        WHEN block.kind = 'url' THEN block.key = own.key
+        WHEN starts_with(own.key, block.key) THEN true
+        WHEN strpos(block.key, '?') = 0 THEN false
+        WHEN split_part(block.key, '?', 1) <> split_part(own.key, '?', 1) THEN false
+        ELSE string_to_array({_OWN_QUERY}, '&')
+                @> string_to_array(regexp_replace({_BLOCK_QUERY}, '&?[^&]*$', ''), '&')
+            AND strpos('&' || {_OWN_QUERY}, '&' || split_part({_BLOCK_QUERY}, '&', -1)) > 0
+    END
+    AND (block.since <= {{at}}) IS NOT false AND (block.before > {{at}}) IS NOT false
+"""
+# Each `OFFSET 0` keeps the planner to one plain key and one look at the index for each capture.
+_OWN = f"(SELECT {_PLAIN} AS key OFFSET 0) own"
+_IN_FORCE = f"""
+    FROM {_OWN}, LATERAL (
+        SELECT audience FROM deposit_block block
+        WHERE anchor = ANY(ARRAY[own.key, split_part(own.key, ')', 1), {{sha256}}]) AND lifted_at IS NULL
+            AND {_NAMES} OFFSET 0
+    ) found
+"""
+
+
+def plain_key(key: str) -> str:
+    path, _, query = key.partition("?")
+    return f"{path.rstrip('/')}/?{re.sub(_ASIDES, '', f'&{query}').strip('&')}"[:KEY_LENGTH]
+
+
+def audience_sql(key: str, sha256: str, at: str) -> str:
+    """Given three columns, the widest audience from which that capture is hidden, or else NULL."""
+    return f"(SELECT min(audience) {_IN_FORCE})".format(key=key, sha256=sha256, at=at)
+
+
+class _OfElement(Func):
+    output_field = BooleanField()
+    sql: str
+
+    def __init__(self, *values: object) -> None:
+        super().__init__(F("key"), F("sha256"), F("captured_at"), *map(Value, values))
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        key, sha256, at, *values = map(compiler.compile, self.get_source_expressions())
+        sql = self.sql.format(*(sql for sql, _ in values), key=key[0], sha256=sha256[0], at=at[0])
+        return sql, [parameter for _, parameters in values for parameter in parameters]
+
+
+class HiddenFrom(_OfElement):
+    """Whether a block that is in force for one of these audiences names an element."""
+
+    sql = f"EXISTS (SELECT {_IN_FORCE} WHERE audience = ANY({{}}::text[]) OFFSET 0)"
+
+    def __init__(self, audiences: list[str]) -> None:
+        super().__init__("{" + ",".join(audiences) + "}")
+
+
+class NamedBy(_OfElement):
+    """Whether this block names an element. It need not be saved, nor in force."""
+
+    sql = f"""EXISTS (
+        SELECT FROM {_OWN},
+        (VALUES ({{}}, {{}}, {{}}::timestamptz, {{}}::timestamptz)) block (kind, key, since, before)
+        WHERE {_NAMES} OFFSET 0
+    )"""
+
+    def __init__(self, block: Block) -> None:
+        super().__init__(str(block.kind), block.key, block.since, block.before)

@@ -1,0 +1,30 @@
+"""Labels quote the links of an item's pages, so a block of a page, or its lifting, has them made again."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from deposit.jobs import leases, queue
+from deposit.models import Job
+from search.index import locks, removing
+from search.models import Coverage, Sighting
+
+
+def owed() -> QuerySet[Job]:
+    """Search uses no label of the items that these name."""
+    return Job.objects.filter(kind=Job.Kind.RELABEL)
+
+
+def relabel(item_id: UUID | str) -> None:
+    with leases.claim(Job.Kind.RELABEL, item_id) as lease:
+        if not lease:
+            return
+        item_id = UUID(str(item_id))
+        with transaction.atomic():
+            locks.for_adding()
+            removing.clear_shares(item_id)
+            if Coverage.objects.filter(pk=item_id).update(stock=""):
+                Sighting.objects.filter(item=item_id, label__isnull=False).update(label=None)
+                queue.request(Job.Kind.INDEX, item_id)
+            lease.finish()
