@@ -6,7 +6,7 @@ import shutil
 import signal
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -15,44 +15,45 @@ from uuid import uuid4
 from deposit import stores
 from tests import material
 from tombo.home import Home
-from tombo.launcher import children, ports
+from tombo.launcher import ports
+from tombo.launcher.children import Child
 
 KEY, SECRET, BUCKET = "tombo-tests", "a/secret+of-the-tests", "tombo"
-_LISTENERS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+_PARTS = ("master", "volume", "filer", "s3")
 
 
 class Server:
+    """Two processes: the one that speaks S3, and the one behind it that keeps the bytes."""
+
     def __init__(self, folder):
-        self.folder, self._child = Path(folder), None
-        self._first_port = ports.find(count=len(_LISTENERS))
-        self.port = self._first_port + _LISTENERS.index("s3.port")
+        self.folder, first = Path(folder), ports.find(count=2 * len(_PARTS))
+        # Each part has the next port too, for gRPC.
+        self._ports = {part: first + 2 * number for number, part in enumerate(_PARTS)}
+        self.port = self._ports["s3"]
+        self._back, self._front = self._storage(), self._gateway()
 
     def url(self, prefix=None):
         """For a setting. Each call without a prefix gives a new, empty place."""
-        return (
-            f"s3+http://{KEY}:{quote(SECRET, safe='')}@127.0.0.1:{self.port}/{BUCKET}/{prefix or uuid4().hex}"
-        )
+        user = f"{KEY}:{quote(SECRET, safe='')}"
+        return f"s3+http://{user}@127.0.0.1:{self.port}/{BUCKET}/{prefix or uuid4().hex}"
 
     def start(self):
         """Returns once it takes and gives back a file."""
-        if self._child:
-            return
-        identity = {
-            "name": KEY,
-            "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
-            "actions": ["Admin"],
-        }
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-        self._child = children.Child("s3", self._command(), Home(self.folder), {}, stop_signal=signal.SIGKILL)
-        self._child.start()
-        self._wait()
+        if not self._back.running:
+            self._back.start()
+            self._wait(self._back, lambda: not ports.is_free(self._ports["filer"] + 1))
+        if not self._front.running:
+            self._front.start()
+            self._wait(self._front, lambda: not ports.is_free(self.port) and self._works())
 
-    def stop(self):
-        """As a crash would."""
-        if self._child:
-            self._child.process.kill()
-            self._child.process.wait()
-            self._child = None
+    def stop(self, *, whole=False):
+        """Kill it. After `whole`, SeaweedFS takes 15 seconds before it writes again."""
+        for child in (self._front, self._back) if whole else (self._front,):
+            if child.running:
+                child.process.kill()
+                child.process.wait()
+        for part in _PARTS if whole else ("s3",):
+            Path(f"/tmp/seaweedfs-{part}-grpc-{self._ports[part] + 1}.sock").unlink(missing_ok=True)
 
     @contextmanager
     def stopped(self):
@@ -60,43 +61,41 @@ class Server:
         yield
         self.start()
 
-    def _command(self):
-        options = {
-            **{name: self._first_port + number for number, name in enumerate(_LISTENERS)},
-            "dir": self.folder,
-            "ip": "127.0.0.1",
-            "ip.bind": "127.0.0.1",
-            "master.telemetry": "false",
-            "master.peers": "none",
-            "master.volumeSizeLimitMB": 1024,
-            "volume.max": 100,
-            "volume.minFreeSpace": "100MiB",
-            "filer.localSocket": self.folder / "filer.sock",
-            "s3.localSocket": self.folder / "s3.sock",
-            "s3.config": self.folder / "s3.json",
-            "s3.port.iceberg": 0,
-        }
-        return [
-            material.seaweedfs(),
-            "server",
-            "-s3",
-            *(f"-{name}={value}" for name, value in options.items()),
-        ]
+    def _storage(self):
+        options = {"dir": self.folder, "ip": "127.0.0.1", "filer": "true"}
+        options |= {"master.telemetry": "false", "master.peers": "none", "master.volumeSizeLimitMB": 8000}
+        options |= {"volume.max": 100, "volume.minFreeSpace": "100MiB"}
+        for part in _PARTS[:3]:
+            options |= {f"{part}.port": self._ports[part], f"{part}.port.grpc": self._ports[part] + 1}
+        return self._child("server", options | {"filer.localSocket": self.folder / "filer.sock"})
 
-    def _wait(self):
-        store, deadline = stores.at(self.url("ready")), time.monotonic() + 90
-        while True:
-            try:
-                if not ports.is_free(self.port):
-                    # SeaweedFS makes the bucket at an administrator's first write.
-                    store.put("ready", [b"ready"])
-                    assert store.read("ready") == b"ready"
-                    return
-            except OSError:
-                pass
-            alive = self._child.process.poll() is None
-            assert alive and time.monotonic() < deadline, self._child.output()[-20:]  # noqa: PT018
-            time.sleep(0.05)
+    def _gateway(self):
+        user = {"name": KEY, "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
+        (config := self.folder / "s3.json").write_text(json.dumps({"identities": [user]}))
+        filer = self._ports["filer"]
+        options = {"filer": f"127.0.0.1:{filer}.{filer + 1}", "config": config, "port.iceberg": 0}
+        options |= {"port": self.port, "port.grpc": self.port + 1, "localSocket": self.folder / "s3.sock"}
+        return self._child("s3", options)
+
+    def _child(self, role, options):
+        flags = [f"-{name}={value}" for name, value in (options | {"ip.bind": "127.0.0.1"}).items()]
+        # A second volume would be made only after 15 seconds, and writes would wait for it.
+        environment = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        command = [material.seaweedfs(), role, *flags]
+        return Child(role, command, Home(self.folder), environment, stop_signal=signal.SIGKILL)
+
+    def _works(self):
+        with suppress(OSError):
+            # SeaweedFS makes the bucket at an administrator's first write.
+            (store := stores.at(self.url("ready"))).put("ready", [b"ready"])
+            return store.read("ready") == b"ready"
+
+    def _wait(self, child, ready):
+        deadline = time.monotonic() + 90
+        while not ready():
+            if not child.running or time.monotonic() > deadline:
+                raise AssertionError("\n".join(["SeaweedFS does not start:", *child.output()[-20:]]))
+            time.sleep(0.03)
 
 
 def server():
@@ -116,5 +115,5 @@ def download(url, folder):
 def _server():
     made = Server(tempfile.mkdtemp(prefix="tombo-s3-"))
     atexit.register(shutil.rmtree, made.folder, ignore_errors=True)
-    atexit.register(made.stop)
+    atexit.register(made.stop, whole=True)
     return made
