@@ -1,8 +1,9 @@
-from celery import shared_task
+from celery import current_app, shared_task
 
 from harvester.crawling import engine, hosts
 from harvester.scheduling import starting
 from harvester.transfer import engine as transfers
+from harvester.transfer.slots import seat
 
 
 # Named apart from `harvester.tasks.*`, whose queue may be busy for minutes.
@@ -14,11 +15,15 @@ def start_due() -> None:
 @shared_task
 def harvest(item_id: str) -> None:
     """The id only says why we were woken: a slice takes up every harvest that is due."""
-    engine.run_slice()
+    # Slices last minutes, and would otherwise take the processes that were added for transfers.
+    seats = max((current_app.conf.worker_concurrency or 0) - transfers.PROCESSES, 1)
+    with seat("harvests", of=seats) as seated:
+        if seated:
+            engine.run_slice()
     hosts.forget_quiet_hosts()
 
 
 @shared_task
-def transfer(subject_id: str) -> None:
+def transfer(subject_id: str = "") -> None:
     """As with harvests, one task takes up every node and source that is due."""
     transfers.run()

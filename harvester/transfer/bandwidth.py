@@ -41,14 +41,16 @@ class Allowance:
 
 
 def _take_unspent_seconds(source_id: UUID) -> float:
+    """None while the source is locked: they are left for the next draw."""
     with connection.cursor() as cursor:
         cursor.execute(
             """
             UPDATE harvester_source AS source SET paced_until = clock_timestamp()
-            FROM (SELECT id, paced_until FROM harvester_source WHERE id = %s FOR NO KEY UPDATE) AS before
+            FROM (SELECT id, paced_until FROM harvester_source WHERE id = %s FOR NO KEY UPDATE SKIP LOCKED)
+                AS before
             WHERE source.id = before.id
             RETURNING extract(epoch FROM source.paced_until - before.paced_until)
             """,
             [source_id],
         )
-        return float(cursor.fetchone()[0])
+        return float(row[0]) if (row := cursor.fetchone()) else 0

@@ -1,13 +1,11 @@
 """A worker's transfers: every due node in one process, so that a node that hangs holds only threads.
 
 This thread has the database. Lanes have the network, and their reports pass through a third thread,
-which flushes the bytes that they speak of.
+which flushes the bytes that they speak of. A fourth renews the leases.
 """
 
 import logging
-import os
 import signal
-import socket
 import threading
 import time
 from collections import Counter, deque
@@ -17,6 +15,7 @@ from uuid import UUID
 
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.db.models.functions import Now
 
 from deposit.jobs import leases
 from deposit.jobs.leases import Lease, LeaseLost
@@ -25,7 +24,7 @@ from harvester.models import Node
 from harvester.transfer import landing, tending
 from harvester.transfer.bandwidth import Allowance
 from harvester.transfer.orders import Attempt, Orders, Report
-from harvester.transfer.slots import Slots
+from harvester.transfer.slots import Slots, seat
 from harvester.transfer.turns import Turn
 
 logger = logging.getLogger(__name__)
@@ -46,9 +45,15 @@ FAREWELL_SECONDS = 3
 
 def run() -> None:
     """Returns when no node or source is due."""
-    slots = Slots()
-    if not slots.take(f"worker {socket.gethostname()} {os.getppid()}", of=PROCESSES):
+    due = Job.objects.filter(kind__in=[Job.Kind.NODE, Job.Kind.SOURCE], failed=False, due_at__lte=Now())
+    if not due.exists():
         return
+    with seat("transfers", of=PROCESSES) as slots:
+        if slots:
+            _run(slots)
+
+
+def _run(slots: Slots) -> None:
     engine, on_main = Engine(slots), threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGTERM, engine.terminate) if on_main else None
     try:
@@ -58,8 +63,6 @@ def run() -> None:
             signal.signal(signal.SIGTERM, previous)
         if engine.terminated_at:
             signal.raise_signal(signal.SIGTERM)
-        with suppress(DatabaseError):
-            slots.give_back()
 
 
 class Engine:
@@ -70,7 +73,8 @@ class Engine:
         self._broken: dict[Turn, Exception] = {}
         self._tenders: dict[threading.Thread, Lease] = {}
         self._allowances: dict[UUID, Allowance] = {}
-        self._polled_at = self._renewed_at = 0.0
+        self._polled_at = 0.0
+        self._ended = threading.Event()
         self.terminated_at: float | None = None
 
     def terminate(self, *_: object) -> None:
@@ -78,6 +82,8 @@ class Engine:
 
     def run(self) -> None:
         self._flusher.start()
+        keeper = threading.Thread(target=self._keep_leases, name="keeper", daemon=True)
+        keeper.start()
         try:
             while self._tick():
                 time.sleep(TICK_SECONDS)
@@ -86,6 +92,17 @@ class Engine:
             raise
         finally:
             self._flusher.close()
+            self._ended.set()
+            keeper.join(FAREWELL_SECONDS)
+
+    def _keep_leases(self) -> None:
+        """On a connection of its own, since on a busy machine one round of turns can outlast a lease."""
+        while not self._ended.wait(leases.HEARTBEAT_SECONDS):
+            try:
+                leases.renew([*self._tenders.copy().values(), *(turn.lease for turn in self._turns.copy())])
+            except DatabaseError:
+                connection.close()
+        connection.close()
 
     def _tick(self) -> bool:
         if self._flusher.error:
@@ -112,9 +129,6 @@ class Engine:
     def _poll(self) -> None:
         self._polled_at = time.monotonic()
         self._room.measure()
-        if self._polled_at > self._renewed_at + leases.HEARTBEAT_SECONDS:
-            self._renewed_at = self._polled_at
-            leases.renew([*self._tenders.values(), *(turn.lease for turn in self._turns)])
         if self.terminated_at:
             return
         for lease in leases.take(Job.Kind.NODE, limit=min(NEW_NODES, MAX_NODES - len(self._turns))):

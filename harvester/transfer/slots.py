@@ -5,7 +5,12 @@ the socket: a worker that is killed frees its slots at once, and one that is fro
 """
 
 import hashlib
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
+from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import Min
 
@@ -43,6 +48,17 @@ class Slots:
             self._held.difference_update(keys)
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_unlock(key) FROM unnest(%s::bigint[]) AS key", [keys])
+
+
+@contextmanager
+def seat(work: str, *, of: int) -> Iterator[Slots | None]:
+    """One of so many places for this work among a worker's processes, or None if they are taken."""
+    slots = Slots()
+    try:
+        yield slots if slots.take(f"{work} {socket.gethostname()} {os.getppid()}", of=of) else None
+    finally:
+        with suppress(DatabaseError):
+            slots.give_back()
 
 
 def cap_of(server: str, source: Source) -> int:

@@ -64,8 +64,8 @@ class Turn:
         since = time.monotonic() - self._saved_at
         hungry = self._more and self._may_deal() and len(self.orders.tasks) < DEAL // 2
         urgent = self.inbox and (since > SAVE_SECONDS or not self.orders.tasks)
-        if hungry or urgent or since > LOOK_SECONDS:
-            self._save()
+        if (hungry or urgent or since > LOOK_SECONDS) and not self._save():
+            return False
         self._adjust_lanes(min(share, -(-self._cap // neighbours)))
         if self.running:
             self._occupied_at = time.monotonic()
@@ -73,8 +73,7 @@ class Turn:
         crowded_out = time.monotonic() - self._occupied_at > CROWDED_SECONDS
         idle = not (self.orders.tasks or (self._more and self._may_deal()))
         if idle or crowded_out or self.closing or self.orders.stop.is_set():
-            self._end(crowded_out)
-            return True
+            return self._end(crowded_out)
         return False
 
     def drop_ended_lanes(self) -> None:
@@ -83,14 +82,15 @@ class Turn:
             if isinstance(report := self.inbox.popleft(), LaneEnd):
                 self._lane_ended(report)
 
-    def _save(self) -> None:
-        reports = [self.inbox.popleft() for _ in range(len(self.inbox))]
-        for report in reports:
-            if isinstance(report, LaneEnd):
-                self._lane_ended(report)
-        self._saved_at = time.monotonic()
+    def _save(self) -> bool:
+        began = time.monotonic()
         with transaction.atomic():
-            self._lock()
+            if not self._lock():
+                return False
+            reports = [self.inbox.popleft() for _ in range(len(self.inbox))]
+            for report in reports:
+                if isinstance(report, LaneEnd):
+                    self._lane_ended(report)
             self._record([report for report in reports if isinstance(report, Attempt)])
             for report in reports:
                 if isinstance(report, Page):
@@ -102,15 +102,25 @@ class Turn:
             self._obey()
             self._deal()
             self._write_node()
-        self.orders.valid_until = self._saved_at + leases.LEASE.total_seconds() * 2 / 3
+        self._saved_at = began
+        self.orders.valid_until = began + leases.LEASE.total_seconds() * 2 / 3
+        return True
 
-    def _lock(self) -> None:
-        """Whoever changes a source's nodes or files locks the source first, so nobody deadlocks."""
-        source = Source.objects.select_for_update(no_key=True).get(pk=self.node.source_id)
+    def _lock(self) -> bool:
+        """Whoever changes a source's nodes or files locks the source first, so nobody deadlocks.
+
+        If somebody has, we come back later: waiting would hold up every other source of this worker.
+        """
+        sources = Source.objects.filter(pk=self.node.source_id)
+        if not (source := sources.select_for_update(no_key=True, skip_locked=True).first()):
+            # It raises if the source is not locked but gone.
+            sources.values("pk").get()
+            return False
         self.lease.check()
         node = Node.objects.get(pk=self.node.pk)
         node.source = source
         self.orders.node, self.orders.allowance.rate = node, source.bandwidth
+        return True
 
     def _obey(self) -> None:
         node, source = self.node, self.node.source
@@ -227,8 +237,9 @@ class Turn:
             self.orders.stop.set()
 
     @transaction.atomic
-    def _end(self, crowded_out: bool) -> None:
-        self._lock()
+    def _end(self, crowded_out: bool) -> bool:
+        if not self._lock():
+            return False
         node = self.node
         if self._trouble:
             self._set_aside(self._trouble)
@@ -243,6 +254,7 @@ class Turn:
         else:
             pause = (self._next_turn() - timezone.now()).total_seconds()
             self.lease.release(after=max(pause, CROWDED_SECONDS if crowded_out else 0.01))
+        return True
 
     def _set_aside(self, trouble: remote.RemoteError) -> None:
         node = self.node

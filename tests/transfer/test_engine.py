@@ -2,23 +2,28 @@
 
 import hashlib
 import logging
+import threading
 import time
 from datetime import timedelta
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
+from django.db import connection, transaction
 from django.db.models import Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from benchmarks.transfer import archives as made
 from deposit.importing import processing
 from deposit.jobs import leases
 from deposit.models import Event, Import, ImportFile, Item, Job
 from deposit.temporary import repository
+from harvester import tasks
 from harvester.models import RemoteFile, Source, Volume
-from harvester.transfer import control, handover, landing, lanes
+from harvester.transfer import control, handover, landing, lanes, tracking
 from harvester.transfer.remote import Credentials
 from purl.errors import Refused
 from tests.formats import archives
@@ -28,11 +33,12 @@ from tests.transfer.moving import packed, source_of, states, until_complete, wor
 
 pytestmark = pytest.mark.django_db(transaction=True)
 LONG_AGO = 1234567890
+SORTS = ["ftp", "ftp", "http-json", "http", "ftps", "wasapi"]
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with servers.running(tmp_path_factory.mktemp("nodes"), ["ftp", "ftp", "http-json", "http"]) as nodes:
+    with servers.running(tmp_path_factory.mktemp("nodes"), SORTS) as nodes:
         yield nodes
 
 
@@ -41,7 +47,7 @@ def nodes(running, monkeypatch):
     monkeypatch.setattr(lanes, "IDLE_SECONDS", 0.03)
     for node in running:
         node.reset()
-    return SimpleNamespace(ftp=running[:2], http=running[2:])
+    return SimpleNamespace(ftp=running[:2], http=running[2:4], ftps=running[4], wasapi=running[5])
 
 
 def row(path):
@@ -74,6 +80,92 @@ def test_selected_files_arrive_with_their_time_and_no_secret_shows(nodes, caplog
     written = f"{caplog.text} {[*Source.objects.values(), *source.nodes.values(), *Event.objects.values()]}"
     assert "s3cret" not in written
     assert "not-the-password" not in written
+
+
+@pytest.mark.parametrize("protocol", ["ftps", "wasapi"])
+def test_ftps_and_wasapi_bring_a_crawl_through_a_broken_line_into_an_item(nodes, protocol):
+    node, chance = getattr(nodes, protocol), Random(1)
+    # More than a page of WASAPI.
+    contents = {f"{number}.warc.gz": made.warc(chance, str(number), 3000) for number in range(11)}
+    for name, content in contents.items():
+        node.put(f"PT-1/{name}", content, modified=LONG_AGO)
+    node.put("PT-2/other.warc.gz", packed(1))
+    node.require_login()
+    node.drop(1000)
+    login = {"user": servers.USER, "password": servers.PASSWORD, "certificate": node.certificate}
+    credentials = Credentials(token=servers.TOKEN) if protocol == "wasapi" else Credentials(**login)
+    source = source_of([node], crawls=["PT-1"], credentials=credentials, connections=2)
+
+    with workers():
+        until_complete(source)
+        eventually(lambda: source.files.filter(state="importing").count() == len(contents))
+        for batch in Import.objects.all():
+            processing.process(batch.pk)
+        eventually(lambda: source.files.filter(state="imported").count() == len(contents))
+
+    originals = [repository.folder(item.pk) / "original" for item in Item.objects.filter(state="candidate")]
+    kept = [file for folder in originals for file in folder.iterdir()]
+    assert {file.name: file.read_bytes() for file in kept} == contents
+    assert {file.stat().st_mtime for file in kept} == {LONG_AGO}
+    assert [offset for _, offset in node.downloads if offset] == [1000]
+    assert all(file.checksum for file in source.files.all()) == (protocol == "wasapi")
+    assert node.peak <= 2
+
+
+def test_lease_is_kept_while_a_save_takes_longer_than_it_lasts(nodes, monkeypatch):
+    monkeypatch.setattr(leases, "HEARTBEAT_SECONDS", 0.02)
+    nodes.http[0].put("a.warc.gz", packed(1))
+    nodes.http[1].hang()
+    source, record, slow, go_on = source_of(nodes.http), tracking.record, threading.Event(), threading.Event()
+    waiting = Job.objects.filter(subject=source.nodes.get(url=nodes.http[1].url).pk)
+
+    def record_slowly(node, attempts):
+        if attempts:
+            slow.set()
+            go_on.wait(60)
+        record(node, attempts)
+
+    monkeypatch.setattr(tracking, "record", record_slowly)
+    with workers():
+        try:
+            assert slow.wait(60)
+            due = waiting.get().due_at
+            eventually(lambda: waiting.get().due_at > due, seconds=10)
+        finally:
+            go_on.set()
+            nodes.http[1].recover()
+
+
+def test_source_that_somebody_has_locked_stalls_no_other(nodes):
+    for number, node in enumerate(nodes.http):
+        node.put("a.warc.gz", packed(number))
+    locked = source_of(nodes.http[:1], "Locked", bandwidth=10**6)
+    free = source_of(nodes.http[1:], "Free")
+
+    with workers():
+        with transaction.atomic():
+            Source.objects.select_for_update(no_key=True).get(pk=locked.pk)
+            eventually(lambda: states(free) == {"complete"}, seconds=20)
+        until_complete(locked)
+
+
+def test_harvests_leave_a_worker_its_processes_for_transfers(monkeypatch):
+    monkeypatch.setattr(tasks, "current_app", SimpleNamespace(conf=SimpleNamespace(worker_concurrency=4)))
+    slices = []
+
+    def wake():
+        tasks.harvest("")
+        connection.close()
+
+    def be_woken_during_a_slice():
+        slices.append(1)
+        if len(slices) < 4:
+            (other := threading.Thread(target=wake)).start()
+            other.join()
+
+    monkeypatch.setattr(tasks.engine, "run_slice", be_woken_during_a_slice)
+    tasks.harvest("")
+    assert len(slices) == 2
 
 
 def test_broken_download_resumes_unless_the_file_changed(nodes):

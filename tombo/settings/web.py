@@ -26,9 +26,12 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_TIMEZONE = "UTC"
 CELERY_BEAT_SCHEDULE = {
     "schedules": {"task": "harvester.scheduling.start_due", "schedule": 5, "options": {"expires": 5}},
+    # The sweeper can be behind long imports, which transfers themselves bring about.
+    "transfers": {"task": "harvester.tasks.transfer", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
     "mail": {"task": "deposit.tasks.send_mail", "schedule": 5, "options": {"expires": 5}},
     "holdings": {"task": "deposit.tasks.count_holdings", "schedule": 300, "options": {"expires": 300}},
     "index": {"task": "search.tasks.tend_index", "schedule": 6 * 3600, "options": {"expires": 3600}},
+    "permissions": {"task": "deposit.tasks.tend_permissions", "schedule": 3600, "options": {"expires": 3600}},
     "clean": {"task": "deposit.tasks.clean", "schedule": 3600, "options": {"expires": 3600}},
 }
