@@ -52,17 +52,18 @@ def _member(data: bytes) -> bytes:
 class Records:
     """Makes large WARCs quickly, from one stock of records. By size, about half is text and half noise."""
 
-    def __init__(self, chance: Random) -> None:
+    def __init__(self, chance: Random, *, gzipped: bool) -> None:
         words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(3000)]
         text = " ".join(chance.choices(words, k=300_000)).encode()
         self._chance, self._stock = chance, []
+        self._form = bytes if gzipped else gzip.decompress
         for number in range(200):
             size, start = chance.randint(2000, 150_000), chance.randrange(len(text) - 150_000)
             body = text[start : start + size] if number % 2 else chance.randbytes(size)
-            self._stock.append(_record(chance, f"stock-{number}", body))
+            self._stock.append(self._form(_record(chance, f"stock-{number}", body)))
 
     def warc(self, name: str, size: int) -> bytes:
-        members = [warc(self._chance, name, 100)]
+        members = [self._form(warc(self._chance, name, 100))]
         while size > 0:
             members.append(self._chance.choice(self._stock))
             size -= len(members[-1])

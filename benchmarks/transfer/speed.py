@@ -20,8 +20,12 @@ from tests.instances import Instance, eventually
 from tests.transfer.servers import Node
 
 CONNECTIONS = 10
-# How many files, and the size of each.
-LOADS = {"large": (10, 30_000_000), "small": (2000, 20_000)}
+# How many files, the size of each, and their ending. An ARC was closed at 100 MB.
+LOADS = {
+    "large": (10, 100_000_000, "warc.gz"),
+    "plain": (10, 100_000_000, "warc"),
+    "small": (5000, 20_000, "warc.gz"),
+}
 
 
 def compare(tombo: Instance, node: Node, load: str, *, rounds: int, importing: bool, seed: int) -> str:
@@ -37,7 +41,7 @@ def compare(tombo: Instance, node: Node, load: str, *, rounds: int, importing: b
     megabytes = sum(file.stat().st_size for file in node.folder.iterdir()) / 1e6
     ours, copying, summing = (megabytes / median(column) for column in zip(*times, strict=True))
     figures = f"{ours:.1f} | {copying:.1f} | {ours / copying:.0%} | {summing:.1f} | {ours / summing:.0%}"
-    return f"| {node.kind.upper()} | {len(digests):,} files, {megabytes:,.0f} MB | {figures} |"
+    return f"| {node.kind.upper()} | {len(digests):,} .{LOADS[load][2]}, {megabytes:,.0f} MB | {figures} |"
 
 
 _BUSY = """
@@ -60,12 +64,12 @@ def imports_held(tombo: Instance) -> Iterator[None]:
             process.resume()
 
 
-def _stock(node: Node, name: str, count: int, size: int) -> set[str]:
+def _stock(node: Node, name: str, count: int, size: int, ending: str) -> set[str]:
     node.reset()
     chance, digests = Random(name), set()
-    records = archives.Records(chance)
+    records = archives.Records(chance, gzipped=ending.endswith(".gz"))
     for number in range(count):
-        file = f"{name}-{number:05}.warc.gz"
+        file = f"{name}-{number:05}.{ending}"
         content = records.warc(file, size) if size > 10**6 else archives.warc(chance, file, size)
         node.put(file, content)
         digests.add(hashlib.sha256(content).hexdigest())

@@ -14,6 +14,7 @@ from harvester.transfer.verifying import Damaged, verify, wrong_size
 
 REPORT_SECONDS = 1
 _READ = 1 << 20
+_FLUSH = 8 << 20
 
 
 class _StartsOver(Exception):
@@ -124,9 +125,12 @@ class Downloader:
             target.truncate(target.seek(download.offset))
         self._received, self._validator = download.offset, download.validator
         self._promise((download.size or listed_size or download.offset) - download.offset)
-        reported_at = time.monotonic()
+        reported_at, flushed = time.monotonic(), self._received
         for chunk in self._paced(download.chunks()):
             self._write(target, chunk)
+            if self._received - flushed >= _FLUSH:
+                landing.start_flushing(target, flushed, self._received - flushed)
+                flushed = self._received
             yield chunk
             if time.monotonic() - reported_at > REPORT_SECONDS:
                 reported_at = time.monotonic()

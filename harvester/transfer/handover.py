@@ -16,6 +16,7 @@ from deposit.jobs import queue
 from deposit.jobs.leases import Lease
 from deposit.models import Import, ImportFile, Job
 from deposit.models.event import SYSTEM
+from formats.durable import make_folders, sync_folder
 from harvester.models import Node, RemoteFile, Source
 from harvester.transfer import landing, selection
 from purl.errors import Refused
@@ -39,8 +40,7 @@ def submit_next(source: Source, lease: Lease) -> bool:
     for batch in batches:
         # This only spares import a copy.
         with suppress(OSError):
-            for file in batch.files.filter(state=ImportFile.State.WAITING):
-                incoming.take(file, link=True)
+            _link(batch)
         queue.wake(Job.Kind.IMPORT, batch.pk)
     return bool(files)
 
@@ -69,6 +69,15 @@ def follow_up(source: Source, lease: Lease) -> None:
 def is_pending(source: Source) -> bool:
     waiting = Q(state=State.HERE, type__in=selection.ARCHIVES)
     return source.files.filter(waiting | Q(state=State.IMPORTING)).exists()
+
+
+def _link(batch: Import) -> None:
+    """Our files were flushed when they arrived, so one flush of the folder does for them all."""
+    make_folders(folder := incoming.folder(batch.pk))
+    for file in batch.files.filter(state=ImportFile.State.WAITING):
+        with suppress(FileExistsError):
+            incoming.path(file).hardlink_to(incoming.source_of(file))
+    sync_folder(folder)
 
 
 def _next_batch(source: Source) -> list[RemoteFile]:

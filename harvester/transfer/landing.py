@@ -51,6 +51,12 @@ def opened(file: RemoteFile) -> Iterator[BinaryIO]:
         yield target
 
 
+def start_flushing(target: BinaryIO, start: int, size: int) -> None:
+    """Without waiting, so that the disk works while more arrives. Linux takes this advice so."""
+    if hasattr(os, "posix_fadvise"):
+        os.posix_fadvise(target.fileno(), start, size, os.POSIX_FADV_DONTNEED)
+
+
 def sync(files: Collection[RemoteFile]) -> None:
     paths = {path(file) for file in files}
     whole = _syncfs is not None and len(paths) > _FEW

@@ -92,6 +92,8 @@ class Verdict(Enum):
 
 def judge(file: RemoteFile, namesakes: Sequence[RemoteFile]) -> tuple[Verdict, RemoteFile | None]:
     """Whether a file needs fetching, given the others of its name. In doubt, it does."""
+    if not namesakes:
+        return Verdict.FETCH, None
     verdicts = {_compare(file, other): other for other in namesakes if other.pk != file.pk}
     for verdict in (Verdict.SAME, Verdict.WAIT, Verdict.ASK, Verdict.DESCRIBE):
         if verdict in verdicts:

@@ -8,7 +8,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from isal import igzip, isal_zlib
 
-_INFLATED = 1 << 18
+_BUFFER = 1 << 18
+_SMALLEST_BUFFER = 1 << 15
 
 
 class Damaged(Exception):
@@ -19,7 +20,7 @@ def verify(chunks: Iterable[bytes], *, size: int | None, checksum: str, gzipped:
     """Reads all the chunks and gives their SHA-256. Raises Damaged, or whatever they raise."""
     algorithm, _colon, published = checksum.partition(":")
     stream = _Hashed(iter(chunks), {"sha256", algorithm or "sha256"}, size)
-    flaw = _inflate(stream) if gzipped else None
+    flaw = _inflate(stream, size) if gzipped else None
     # The size or the checksum tells better than gzip what happened.
     while stream.pull():
         pass
@@ -61,13 +62,14 @@ class _Hashed(io.RawIOBase):
         return count
 
 
-def _inflate(stream: _Hashed) -> str | None:
+def _inflate(stream: _Hashed, size: int | None) -> str | None:
     """This reader crosses from member to member in C, and an archive has one for each record."""
-    discarded = bytearray(_INFLATED)
+    room = min(max(2 * (size or _BUFFER), _SMALLEST_BUFFER), _BUFFER)
+    # Setting up the IGzipFile around it takes longer than inflating a small file.
+    reader, discarded = isal_zlib._GzipReader(stream, room), bytearray(room)
     try:
-        with igzip.IGzipFile(fileobj=stream, mode="rb") as reader:
-            while reader.readinto(discarded):
-                pass
+        while reader.readinto(discarded):
+            pass
     except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         return str(error)
     return None

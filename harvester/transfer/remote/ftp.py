@@ -34,7 +34,8 @@ class Ftp(Tree):
     def fetch(self, listed: Listed, *, offset: int = 0, validator: str = "") -> Download:
         def begin(session: Session) -> Download:
             place = _place(session, listed.url or self.root + quote(listed.path))
-            size, modified = _describe(session, place)
+            known = not offset and _is_small_and_known(session, listed)
+            size, modified = (listed.size, listed.modified) if known else _describe(session, place)
             current = f"{size} {modified:%Y%m%d%H%M%S}" if size is not None and modified else ""
             start = offset if current and current == validator and offset <= (size or 0) else 0
             if start == size:
@@ -152,6 +153,11 @@ def _followed(session: Session, folder: str, link: Entry) -> Entry:
         return Entry(link.name, Sort.FOLDER)
     # One that leads nowhere is listed too, and its download fails where the operator sees it.
     return Entry(link.name, Sort.FILE, *_describe(session, place))
+
+
+def _is_small_and_known(session: Session, listed: Listed) -> bool:
+    """Then asking again costs a good part of the download. A change shows in its size or the next listing."""
+    return "MLST" in session.features and bool(listed.modified) and 0 < (listed.size or 0) <= wire.CHUNK
 
 
 def _describe(session: Session, place: str) -> tuple[int | None, datetime | None]:

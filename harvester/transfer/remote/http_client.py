@@ -1,6 +1,7 @@
 """GET on one kept connection: guarded on every hop, and with credentials for their own origin only."""
 
 import http.client
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +21,7 @@ MAX_REDIRECTS = 10
 MAX_RETRY_AFTER = 86400
 # Archive-It keeps its files on a second host, which wants the same login as its API.
 SAME_KEEPER = {"https://partner.archive-it.org": "https://warcs.archive-it.org"}
+_ORIGIN = re.compile(r"[^:/?#]+://[^/?#]*")
 
 
 class Answer(NamedTuple):
@@ -33,7 +35,8 @@ class Answer(NamedTuple):
 
 
 def origin(url: str) -> str:
-    return "{}://{}".format(*urlsplit(url))
+    """By a pattern, since it is asked several times for each file."""
+    return found[0] if (found := _ORIGIN.match(url)) else ""
 
 
 def resolved(base: str, link: str) -> str:
@@ -116,12 +119,13 @@ class Client:
 
     def _send(self, method: str, url: str, headers: Mapping[str, str]) -> http.client.HTTPResponse:
         self._idle_at = ""
-        fields = {"Host": urlsplit(url).netloc, "User-Agent": user_agent(), "Accept": "*/*", **headers}
-        if origin(url) in self._own and self._credentials.authorization:
+        site = origin(url)
+        fields = {"Host": site.partition("://")[2], "User-Agent": user_agent(), "Accept": "*/*", **headers}
+        if site in self._own and self._credentials.authorization:
             fields["Authorization"] = self._credentials.authorization
         if settings.TOMBO_PROXY and url.startswith("http:"):
             return self._request(method, url, fields | _proxy_login())
-        return self._request(method, url.removeprefix(origin(url)), fields)
+        return self._request(method, url.removeprefix(site), fields)
 
     def _request(self, method: str, target: str, fields: dict[str, str]) -> http.client.HTTPResponse:
         """http.client asks for the identity encoding, and decodes none."""

@@ -17,6 +17,8 @@ from purl import guard
 LEAST_BYTES = 4096
 CHUNK = 1 << 20
 _FULL_ENOUGH = CHUNK // 4
+# A small file comes in the same read as its headers.
+_FIRST_READ = 1 << 16
 
 
 class Wire:
@@ -32,7 +34,7 @@ class Wire:
 
     def sendall(self, data: bytes) -> None:
         self._waited, self._received = 0.0, 0
-        self.socket.settimeout(self.timeout)
+        self._allow(self.timeout)
         self.socket.sendall(data)
 
     def recv_into(self, buffer: Any) -> int:
@@ -40,7 +42,7 @@ class Wire:
         began = time.monotonic()
         if self._waited >= self.timeout:
             raise TimeoutError
-        self.socket.settimeout(self.timeout - self._waited)
+        self._allow(self.timeout - self._waited)
         count = self.socket.recv_into(buffer)
         self._waited += time.monotonic() - began
         self._received += count
@@ -49,13 +51,18 @@ class Wire:
         return count
 
     def makefile(self, mode: str = "rb") -> io.BufferedReader:
-        return io.BufferedReader(_Reader(self))
+        return io.BufferedReader(_Reader(self), _FIRST_READ)
 
     def close(self) -> None:
         """http.client calls this before the body is read. The owner calls `hang_up`."""
 
     def hang_up(self) -> None:
         self.socket.close()
+
+    def _allow(self, seconds: float) -> None:
+        # Setting it is a system call, and each of those hands the interpreter to another thread.
+        if abs((self.socket.gettimeout() or 0) - seconds) >= seconds / 20:
+            self.socket.settimeout(seconds)
 
 
 class _Reader(io.RawIOBase):
