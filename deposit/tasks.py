@@ -4,10 +4,12 @@ from deposit import mail
 from deposit.checks import running
 from deposit.dashboard import storage
 from deposit.delivery import processing, receiving
+from deposit.erasure import carrying
 from deposit.importing import intake, latecomers
 from deposit.importing import processing as imports
 from deposit.jobs import sweeper
 from deposit.permanent import ingest, revisions
+from deposit.permissions import asking, grounds, law
 from deposit.registry import registration
 from deposit.review import pruning
 from deposit.sheets import importing
@@ -35,6 +37,17 @@ def clean() -> None:
     cleaning.clean()
     receiving.expire()
     intake.expire()
+
+
+@shared_task
+def tend_permissions() -> None:
+    asking.tend()
+    grounds.reassess_all()
+
+
+@shared_task
+def record_law(_subject: str) -> None:
+    law.store()
 
 
 @shared_task
@@ -80,6 +93,11 @@ def import_files(import_id: str) -> None:
 @shared_task
 def resolve_revisits(item_id: str) -> None:
     latecomers.take_in(item_id)
+
+
+@shared_task
+def erase(erasure_id: str) -> None:
+    carrying.carry_out(erasure_id)
 
 
 @shared_task

@@ -5,6 +5,7 @@ as the crawl does.
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
@@ -18,6 +19,7 @@ from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Event, Item, Job, Publication
 from deposit.models.event import SYSTEM, Agent
+from deposit.permissions import grounds
 from deposit.registry import editing
 from deposit.registry.rules import Rules, clean_rule, clean_rules
 from deposit.registry.seeds import clean_seeds
@@ -51,6 +53,7 @@ def sample(
     """Start a short trial, of the saved seeds and rules or of these. It never becomes a candidate."""
     if not (typed := clean_seeds(seeds)):
         collecting.require_seeds(publication)
+    grounds.require(publication, typed or None)
     chosen = publication.rules if rules is None else Rules.of(clean_rules(rules))
     limits: dict[str, Any] = {name: min(getattr(chosen, name), most) for name, most in SAMPLE.items()}
     item = Item.objects.create(publication=publication, state=Item.State.SAMPLING)
@@ -80,6 +83,18 @@ def stop(item: Item, *, by: Agent) -> None:
     harvest = _running(item)
     if harvest.command != Harvest.Command.STOP:
         _order(harvest, Event.Kind.STOPPED, by, command=Harvest.Command.STOP)
+
+
+def stop_unconsented() -> None:
+    """End the harvests that were under way when a consent was revoked, or the law's domains changed."""
+    running = Item.objects.filter(state=Item.State.COLLECTING, source=Item.Source.HARVEST)
+    doubted = running.filter(publication__awaits_consent=True).exclude(harvest__command=Harvest.Command.STOP)
+    for item in doubted.select_related("publication"):
+        # It keeps the seeds that it began with, which may be covered though the new ones are not.
+        seeds = Harvest.objects.filter(item=item).values_list("seeds", flat=True).first()
+        if grounds.basis_of(item.publication, seeds or None).lacks_consent:
+            with suppress(Refused):
+                stop(item, by=SYSTEM)
 
 
 @transaction.atomic

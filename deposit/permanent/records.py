@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from deposit.delivery import originals
-from deposit.models import Case, Element, Event, Item, Profile, Publication, ReceivedFile, Relation
+from deposit.models import Case, Clearance, Element, Event, Item, Profile, Publication, ReceivedFile, Relation
 from formats import timestamps, urls
 from purl.rights import Access, Rights
 
@@ -43,10 +43,17 @@ def publication_json(publication: Publication) -> bytes:
         schedule=publication.own_schedule,
         profile=_profile(publication.profile),
         rights=_rights(publication.rights),
+        licence=publication.licence or None,
+        ground=publication.ground or None,
+        consent=_consent(publication),
         reading_room=publication.room._asdict(),
         registered=_time(publication.registered_at),
         events=_events(publication.events.filter(item=None)),
     )
+
+
+def law_json(domains: list[str], events: Iterable[Event]) -> bytes:
+    return _document("tombo-law", domains=domains, events=_events(events))
 
 
 def item_json(item: Item) -> bytes:
@@ -77,6 +84,8 @@ def item_json(item: Item) -> bytes:
         delivered=_delivered(item),
         imported=list(item.import_files.filter(state="imported").values("name", "size", "sha256", "path")),
         findings=list(item.findings.values("code", "level", "message", "url")),
+        erased=_time(item.erased_at),
+        erasures=[_erasure(each) for each in item.clearances.exclude(extent="nothing").order_by("pk")],
         events=_events(item.events.all()),
     )
 
@@ -142,6 +151,32 @@ def index_fields(element: Element) -> dict[str, str]:
 def _delivered(item: Item) -> list[dict[str, Any]]:
     files = ReceivedFile.objects.filter(delivery=item.pk).values("name", "size", "sha256")
     return [{**file, "path": f"original/{originals.stored_name(file['name'])}"} for file in files]
+
+
+def _consent(publication: Publication) -> dict[str, Any] | None:
+    if publication.consented_at is None:
+        return None
+    return {"given": _time(publication.consented_at), "domains": publication.consented_domains}
+
+
+def _erasure(clearance: Clearance) -> dict[str, Any]:
+    erasure = clearance.erasure
+    gone = erasure.elements.filter(item=clearance.item_id).order_by("key", "captured_at", "pk")
+    return {
+        "id": str(erasure.pk),
+        "order": erasure.order,
+        "item": str(erasure.item_id),
+        "proposed": _time(erasure.proposed_at),
+        "proposed_by": erasure.proposed_by,
+        "confirmed": _time(erasure.confirmed_at),
+        "confirmed_by": erasure.confirmed_by,
+        "extent": clearance.extent,
+        "elements": [
+            {"url": url, "captured": _time(moment), "size": size, "sha256": sha256}
+            for url, moment, size, sha256 in gone.values_list("url", "captured_at", "size", "sha256")
+        ],
+        "originals": clearance.originals,
+    }
 
 
 def _profile(profile: Profile | None) -> dict[str, Any] | None:

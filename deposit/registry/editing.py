@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from deposit.errors import Refused
 from deposit.models import Event, Profile, Publication
 from deposit.models.event import Agent
+from deposit.permissions import grounds
 from deposit.registry import appointments, fields, grouping, history
 from deposit.registry.rules import clean_rules
 from deposit.registry.schedules import clean_schedule
@@ -31,6 +32,8 @@ def edit(publication: Publication, *, by: Agent, **changes: Any) -> bool:
             publication.save()
             appointments.follow_schedules(Publication.objects.filter(pk=publication.pk))
             history.record({publication.pk: "; ".join(differences)}, by=by)
+            if "mode" in changes:
+                grounds.reassess(publication, by=by)
     return bool(differences)
 
 

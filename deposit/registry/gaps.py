@@ -49,7 +49,7 @@ def overdue() -> QuerySet[Publication]:
     answers = _editions(*HELD).alias(due=ExpressionWrapper(OuterRef("appointment__due"), CharField()))
     answers = answers.filter(Q(due="") | Q(due__gt=yesterday), day__gte=OuterRef("appointment__awaited_from"))
     # Under an OR or in a union, PostgreSQL would look at them all before it gave a list's first rows.
-    return Publication.objects.filter(late | unkept, ~Exists(answers))
+    return Publication.objects.filter(late | unkept, ~Exists(answers), awaits_consent=False)
 
 
 def expect(appointment: Appointment) -> None:
@@ -71,7 +71,7 @@ def gaps_of(publication: Publication) -> list[Gap]:
     """By its present schedule, oldest first."""
     held = publication.items.filter(state__in=HELD).annotate(day=DAY)
     days = list(held.order_by("day").values_list("day", flat=True).distinct())
-    today, pauses = timezone.localdate(), list(_pauses(publication))
+    today, pauses = timezone.localdate(), [*_pauses(publication), *_waits(publication)]
 
     def missing(expected: Expectation) -> bool:
         answered = bisect_left(days, expected.opens) < bisect_left(days, expected.closes)
@@ -106,6 +106,20 @@ def _pauses(publication: Publication) -> Iterator[tuple[date, date]]:
             yield since, timezone.localdate(at)
             since = None
     if since:
+        yield since, date.max
+
+
+def _waits(publication: Publication) -> Iterator[tuple[date, date]]:
+    """No edition is missing from the time when it could not be harvested for want of consent."""
+    # One that needed consent from its registration has no event to say so.
+    since = date.min
+    events = publication.events.filter(kind__in=[Event.Kind.CONSENT_NEEDED, Event.Kind.CONSENT_SETTLED])
+    for kind, at in events.values_list("kind", "at"):
+        if kind == Event.Kind.CONSENT_NEEDED:
+            since = timezone.localdate(at)
+        else:
+            yield since, timezone.localdate(at)
+    if publication.awaits_consent:
         yield since, date.max
 
 

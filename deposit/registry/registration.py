@@ -13,6 +13,7 @@ from deposit.jobs import leases, queue
 from deposit.models import Event, Job, Publication
 from deposit.models.event import Agent
 from deposit.permanent import repository
+from deposit.permissions import grounds
 from deposit.registry import appointments, fields, grouping
 from deposit.registry.seeds import clean_seeds
 from purl import names, urns
@@ -55,6 +56,7 @@ def enter(
         publication.mode = Publication.Mode.DELIVERY
     if status == Publication.Status.APPROVED:
         publication.number, publication.name = mint()
+    publication.awaits_consent = bool(seeds) and grounds.must_wait(publication, grounds.law_domains())
     publication.save()
     publication.collections.add(*collections)
     if publication.own_schedule or publication.profile:

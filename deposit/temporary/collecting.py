@@ -12,6 +12,7 @@ from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Event, Finding, Item, Job, Pruning, Publication
 from deposit.models.event import Agent
+from deposit.permissions import grounds
 from deposit.review import outline
 
 State = Item.State
@@ -26,6 +27,7 @@ def start_harvest(publication: Publication, *, by: Agent) -> Item:
     if publication.status != Publication.Status.APPROVED:
         names = {"title": publication, "status": publication.get_status_display()}
         raise Refused(_("Only approved publications are harvested, and “%(title)s” is “%(status)s”.") % names)
+    grounds.require(publication)
     with _alone(publication):
         item = Item.objects.create(publication=publication)
         Event.record(item, Event.Kind.HARVEST_STARTED, by=by)
@@ -40,6 +42,7 @@ def require_seeds(publication: Publication) -> None:
 
 def reopen(item: Item, *, by: Agent, detail: str) -> None:
     """Take a candidate back, to patch it."""
+    grounds.require(item.publication)
     with _alone(item.publication):
         item.move(State.CANDIDATE, to=State.COLLECTING, verdict="")
         Pruning.require_none(item)

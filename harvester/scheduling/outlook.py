@@ -52,6 +52,8 @@ def _hindrance(publication: Publication, runs: list[datetime]) -> str:
         return _("It applies only while the publication is approved.")
     if runs and not publication.is_harvested:
         return _("It says when deliveries are expected, and nothing will be harvested.")
+    if runs and publication.awaits_consent:
+        return _("It waits for the publisher’s consent. A run that is missed starts once that is given.")
     if not runs or runs[0] > timezone.now():
         return ""
     if publication.items.filter(state=Item.State.COLLECTING).exists():

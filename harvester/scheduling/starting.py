@@ -8,8 +8,10 @@ from django.utils import timezone
 
 from deposit.models import Appointment, Item
 from deposit.models.event import SYSTEM
+from deposit.permissions import grounds
 from deposit.registry import appointments, gaps
 from deposit.temporary import collecting
+from harvester import control
 
 # Per call, so that 10,000 harvests due at one time do not keep a worker from other work.
 BATCH = 200
@@ -21,12 +23,14 @@ def start_due() -> None:
     now = timezone.now()
     _plan_again(now)
     gaps.settle()
+    control.stop_unconsented()
     due = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now))
     busy = Item.objects.filter(state=Item.State.COLLECTING).values("publication")
-    free = due.exclude(publication__in=busy).order_by("due")
+    # A run that waits for consent stays due, so that it starts as soon as that is given.
+    free = due.filter(publication__awaits_consent=False).exclude(publication__in=busy).order_by("due")
     for key in free.values_list("pk", flat=True)[:BATCH]:
         # The harvest and the move to the next run commit together, or the run stays due.
-        with suppress(collecting.AlreadyCollecting), transaction.atomic():
+        with suppress(collecting.AlreadyCollecting, grounds.ConsentNeeded), transaction.atomic():
             if appointment := due.filter(pk=key).select_for_update(skip_locked=True).first():
                 _keep(appointment, now)
 

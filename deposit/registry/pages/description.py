@@ -67,6 +67,8 @@ def _duplicates(form: RegistrationForm, also: str) -> list[Publication]:
 
 def _registered(publication: Publication) -> str:
     names = {"urn": publication.urn, "seed": publication.seed_url}
+    if publication.awaits_consent:
+        return _("Registered as %(urn)s. It needs the publisher’s consent.") % names
     if publication.is_harvested:
         return _("Registered as %(urn)s. Harvests will start at %(seed)s") % names
     return _("Registered as %(urn)s. It waits for deliveries.") % names

@@ -1,0 +1,104 @@
+"""The words of a request, of its reminders, and of the news of its answer."""
+
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone, translation
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from deposit import mail
+from deposit.access.changes import in_words
+from deposit.models import Letter, PermissionRequest, Publication
+from deposit.permissions import links
+
+
+def model(publication: Publication, language: str, signature: str) -> dict[str, str]:
+    """A subject and a letter for the librarian to edit."""
+    with translation.override(language):
+        names = {"title": publication.title, "library": _library(), "signature": signature}
+        letter = _(
+            "Dear publisher,\n\n"
+            "%(library)s would like to keep “%(title)s” for good. We would collect its editions, give each "
+            "a permanent address, and preserve them at no cost to you.\n\n"
+            "We ask for your consent. You decide whether our copy is open to everyone, read only on our "
+            "premises, or closed until a date of your choice. You keep the copyright.\n\n"
+            "Yours faithfully,\n%(signature)s"
+        )
+        subject = _("May we keep “%s” for good?") % publication.title[:150]
+    return {"subject": subject, "letter": letter % names}
+
+
+def closing(asked: PermissionRequest, *, domains: list[str], link: str, until: datetime) -> str:
+    """What follows the librarian's words, so that no edit can lose the link."""
+    with translation.override(asked.language):
+        about = _("This request is about what is published at: %s") % ", ".join(domains) if domains else ""
+        invitation = _("Answer here by %s. You need no account.") % _day(until)
+    return "\n\n".join(filter(None, [about, invitation, link]))
+
+
+def send(asked: PermissionRequest) -> None:
+    mail.send(asked.addresses, asked.subject, _whole(asked), expires_at=asked.expires_at)
+
+
+def remind(asked: PermissionRequest) -> None:
+    assert asked.sent_at
+    with translation.override(asked.language):
+        subject = _("Reminder: %s") % asked.subject
+        opening = _("We wrote to you on %s, and have had no answer yet. This was our letter.") % _day(
+            asked.sent_at
+        )
+    mail.send(asked.addresses, subject, f"{opening}\n\n{_whole(asked)}", expires_at=asked.expires_at)
+
+
+def in_outbox(asked: PermissionRequest) -> QuerySet[Letter]:
+    return Letter.objects.filter(expires_at=asked.expires_at, body__contains=links.token(asked))
+
+
+def recall(asked: PermissionRequest) -> None:
+    """Drop the letters with its link that have not gone yet."""
+    in_outbox(asked).delete()
+
+
+def confirm(asked: PermissionRequest) -> None:
+    """To every contact, so that an answer by somebody to whom the link was passed does not go unnoticed."""
+    with translation.override(asked.language):
+        subject = _("Your answer about “%s”") % asked.publication.title[:150]
+        advice = _("If this is wrong, or you change your mind, tell us: %s") % settings.TOMBO_CONTACT_URL
+        mail.send(asked.addresses, subject, f"{_outcome(asked)}\n\n{advice}\n")
+
+
+def tell_staff(asked: PermissionRequest) -> None:
+    page = settings.TOMBO_URL + reverse("desk-permission", args=[asked.pk])
+    for person in {asked.sender, asked.publication.librarian}:
+        if person and person.is_active and person.is_staff:
+            with mail.language_of(person):
+                subject = _("The publisher of “%s” has answered") % asked.publication.title[:150]
+                mail.send([person.email], subject, f"{_outcome(asked)}\n\n{page}\n")
+
+
+def terms(asked: PermissionRequest) -> str:
+    return "; ".join(filter(None, [in_words(asked.own_rights), asked.licence]))
+
+
+def _outcome(asked: PermissionRequest) -> str:
+    names = {"who": asked.answered_by, "title": asked.publication.title}
+    if asked.state == PermissionRequest.State.REFUSED:
+        return _("%(who)s refused permission for “%(title)s”.") % names
+    return _("%(who)s granted permission for “%(title)s”: %(terms)s.") % {**names, "terms": terms(asked)}
+
+
+def _whole(asked: PermissionRequest) -> str:
+    assert asked.expires_at
+    end = closing(asked, domains=asked.domains, link=links.link(asked), until=asked.expires_at)
+    return f"{asked.letter}\n\n{end}\n"
+
+
+def _library() -> str:
+    return str(settings.TOMBO_LIBRARY_NAME or _("The library"))
+
+
+def _day(moment: datetime) -> str:
+    return date_format(timezone.localdate(moment), "DATE_FORMAT")
