@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ from tombo.home import Home
 from tombo.launcher import ports
 from tombo.launcher.postgres import Postgres
 
+SETTLING = 3
 # Half are open and half on site. The readers are remote, so the rights decide each answer.
 FILL = """
     INSERT INTO purl_name (
@@ -84,6 +86,8 @@ def load(port: int, size: int, scratch: Path, seconds: int) -> tuple[float, floa
     rate, slowest = re.search(r"Requests/sec:\s+(\S+)", report), re.search(r"99%\s+([\d.]+)(\w+)", report)
     if "Non-2xx or 3xx" in report or not (rate and slowest):
         raise SystemExit(report)
+    # The last counts of use are written after the load, and must not take the next server's time.
+    time.sleep(SETTLING)
     return float(rate[1]), float(slowest[1]) * {"us": 0.001, "ms": 1, "s": 1000}[slowest[2]]
 
 

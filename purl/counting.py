@@ -99,4 +99,8 @@ class Counts:
                     connection.close()
 
 
+def write_in_background() -> None:
+    Counts.in_background = True
+
+
 RESOLUTIONS = Counts(ResolutionCount, "name_id", "bigint")

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from replay import addresses, queries, views
 from replay.health import healthz
+from replay.room import cookies
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -21,7 +22,9 @@ def dispatch(get_response: Handler) -> Handler:
             if request.path == "/healthz":
                 return healthz(request)
             raise
-        return get_response(request) if ticket is None else views.finish(views.on_item_host(request, ticket))
+        if ticket is None:
+            return cookies.send(request, get_response(request))
+        return views.finish(views.on_item_host(request, ticket))
 
     return middleware
 

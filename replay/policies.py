@@ -3,7 +3,8 @@
 from replay.addresses import FixedRoute, ItemHost, banner_origin
 
 # No pop-ups and no top navigation: no policy could stop either from reaching the live web.
-SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads"
+SANDBOX_TO_VIEW = "allow-scripts allow-same-origin allow-forms allow-modals"
+SANDBOX = f"{SANDBOX_TO_VIEW} allow-downloads"
 
 _ALWAYS = {
     # The rights are asked again on every request, so no cache may answer in our place.
@@ -45,7 +46,7 @@ def on_banner(host: ItemHost) -> dict[str, str]:
     return _headers(
         "default-src 'self'",
         f"frame-src {host.origin}",
-        "form-action 'none'",
+        "form-action 'self'",
         "base-uri 'none'",
         "frame-ancestors 'none'",
     )

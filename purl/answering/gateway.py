@@ -12,7 +12,7 @@ from typing import Any
 import psycopg2
 from django.db import connection
 
-from purl import urns
+from purl import counting, urns
 from purl.answering import resolution
 from purl.location import reader_of
 from purl.models import Copy
@@ -20,8 +20,8 @@ from purl.rights import Rights
 
 # An RSGI application: it takes granian's scope and protocol.
 Application = Callable[[Any, Any], Awaitable[None]]
-# Access, the embargo's end and sequel, and the copies as JSON.
-Row = tuple[str, Any, str, str]
+# Access, the embargo's end and sequel, the copies as JSON, and the name's id.
+Row = tuple[str, Any, str, str, int]
 
 # The answer depends on where the reader is.
 _UNCACHED = ("cache-control", "private, no-store")
@@ -34,7 +34,7 @@ _PREPARE = """
     SET statement_timeout = '5s'; SET plan_cache_mode = force_generic_plan;
     SET enable_seqscan = off; SET enable_bitmapscan = off;
     PREPARE resolve (text[]) AS
-    SELECT key, is_general OR same_as_id IS NOT NULL, access, embargo_until, after_embargo, places::text
+    SELECT key, is_general OR same_as_id IS NOT NULL, access, embargo_until, after_embargo, places::text, id
     FROM purl_name WHERE key = ANY ($1) AND published_at IS NOT NULL
 """
 
@@ -50,7 +50,11 @@ class Gateway:
         is_plain = path[:5].lower() == "/urn:" and not scope.query_string and scope.method in ("GET", "HEAD")
         if is_plain and "\0" not in (key := urns.lenient(path[1:])) and (row := await self._look_up(key)):
             copies = (Copy(**place) for place in json.loads(row[3]))
-            if copy := resolution.choose(copies, Rights(*row[:3]), reader_of(_peer(scope))):
+            headers = scope.headers
+            reader = reader_of(_peer(scope.client, headers))
+            if copy := resolution.choose(copies, Rights(*row[:3]), reader):
+                if counting.is_reader(scope.method, headers.get("user-agent")):
+                    counting.RESOLUTIONS.add(row[4], reader.on_site)
                 protocol.response_empty(302, [("location", copy.url), _UNCACHED])
                 return
         await self._views(scope, protocol)
@@ -88,8 +92,8 @@ class Gateway:
         return list(self._cursor.fetchall())
 
 
-def _peer(scope: Any) -> dict[str, str]:
-    environ, headers = {"REMOTE_ADDR": address_of(scope.client)}, scope.headers
+def _peer(client: str, headers: Any) -> dict[str, str]:
+    environ = {"REMOTE_ADDR": address_of(client)}
     for header, name in _FORWARDED.items():
         if header in headers:
             environ[name] = ",".join(headers.get_all(header))

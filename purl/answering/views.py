@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from purl import locations, names, urns
+from purl import counting, locations, names, urns
 from purl.answering import redirects, resolution
 from purl.answering.resolution import Wish
 from purl.errors import Refused
@@ -92,13 +92,15 @@ def _resolve(request: HttpRequest, urn: str, wish: Wish) -> HttpResponse:
         return _unknown(request, urn)
     if wish.info:
         return _info(request, asked, wish)
-    name = resolution.edition(asked, wish.moment)
+    name, reader = resolution.edition(asked, wish.moment), reader_of(request.META)
     if name.access == Access.WITHDRAWN:
         response = _page(request, "withdrawn", name, 410)
-    elif copy := resolution.choose(name.copies, name.rights, reader_of(request.META)):
+    elif copy := resolution.choose(name.copies, name.rights, reader):
         response = _redirect(resolution.address(copy, wish))
     else:
         response = _page(request, "held", name)
+    if response.status_code != 410 and counting.is_reader(request.method, request.headers.get("User-Agent")):
+        counting.RESOLUTIONS.add(name.pk, reader.on_site)
     if asked.is_general:
         patch_vary_headers(response, ["Accept-Datetime"])
     return response

@@ -1,10 +1,13 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.http import HttpRequest
 
 from deposit.models import Item
+from deposit.room import terms
 from purl.location import reader_of
+from replay.addresses import banner_origin
 from replay.export.source import STAFF, may_download
 
 register = template.Library()
@@ -12,7 +15,15 @@ register = template.Library()
 
 @register.inclusion_tag("export/buttons.html")
 def downloads(request: HttpRequest, item: Item) -> dict[str, Any]:
-    return {"item": item, "route": "download", "allowed": may_download(reader_of(request.META), item)}
+    reader = reader_of(request.META)
+    return {
+        "item": item,
+        "route": "download",
+        "allowed": may_download(reader, item),
+        "readable": item.visible_to(reader),
+        "seats": terms.seats_at(item),
+        "replay": banner_origin() if settings.TOMBO_REPLAY_DOMAIN else settings.TOMBO_REPLAY_URL,
+    }
 
 
 @register.inclusion_tag("export/buttons.html")

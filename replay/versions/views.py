@@ -22,6 +22,7 @@ from purl.paging import PAGE_SIZE
 from purl.turns import Busy
 from replay import history, notices, policies
 from replay.admission import Refused, admit
+from replay.room import door
 from replay.versions import passages, texts, timeline
 
 PageView = Callable[[HttpRequest, Item, str, QuerySet[Element]], HttpResponse]
@@ -66,6 +67,9 @@ def compare(request: HttpRequest, item: Item, url: str, captures: QuerySet[Eleme
     sides = [side for name in ("from", "to") if (side := _named(captures, request.GET.get(name, "")))]
     if len(sides) < 2:
         return _page(request, "compare", 404, item=item, url=url)
+    for side in sides:
+        if refusal := door.enter(request, side):
+            return refusal
     old, new = sorted(sides, key=lambda side: (side.captured_at, side.pk))
     context = {"item": item, "url": url, "old": old, "new": new}
     try:

@@ -5,6 +5,7 @@ from replay.admission import ID_PATTERN, TICKET_PATTERN
 from replay.cdx.views import cdx
 from replay.health import healthz
 from replay.memento.views import timegate, timemap
+from replay.room.views import seat
 from replay.versions.views import compare, versions
 
 urlpatterns = [
@@ -13,6 +14,7 @@ urlpatterns = [
     re_path(r"^timegate/(?P<rest>[\s\S]+)", timegate),
     re_path(r"^timemap/link/(?:(?P<page>[1-9][0-9]{0,5})/)?(?P<rest>[\s\S]+)", timemap),
     re_path(rf"^(?P<ticket>{TICKET_PATTERN})/banner$", banner.strip),
+    re_path(rf"^(?P<ticket>{ID_PATTERN})/seat$", seat),
     re_path(rf"^(?P<ticket>{ID_PATTERN})/versions$", versions),
     re_path(rf"^(?P<ticket>{ID_PATTERN})/compare$", compare),
     re_path(views.FIXED_ROUTE.pattern, views.fixed_route),

@@ -3,6 +3,9 @@ from django.core.wsgi import get_wsgi_application
 from tombo import health, startup
 
 startup.load("web")
+from purl import counting  # noqa: E402  (it imports models)
+
+counting.write_in_background()
 application = health.with_checks(
     get_wsgi_application(),
     {"/healthz": health.missing_anywhere, "/healthz/web": health.missing_for_itself},

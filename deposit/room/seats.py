@@ -1,0 +1,82 @@
+"""The seats of a publication that limits its readers. PostgreSQL holds them, and its clock times them."""
+
+import hashlib
+import math
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Greatest, Now
+
+from deposit.models import Seat
+
+# A seat is freed this long after its reader last opened a page.
+IDLE = timedelta(minutes=15)
+
+
+class Full(Exception):
+    def __init__(self, seconds: int) -> None:
+        # Until a seat comes free, if its reader does nothing more.
+        self.seconds = seconds
+
+
+def take(publication_id: UUID, token: str, limit: int, lasting: timedelta = IDLE) -> None:
+    """Renew this reader's seat, or give them one. Raises Full."""
+    if renew(publication_id, token, lasting):
+        return
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"seats {publication_id}"]
+            )
+        # This waits for a renewal that is under way, so no seat comes back to life after the count.
+        Seat.objects.filter(publication=publication_id, until__lte=Now()).delete()
+        # Another tab of the same browser may have been ahead in the queue.
+        if not renew(publication_id, token, lasting):
+            _check(Seat.objects.filter(publication=publication_id), limit)
+            holder = _holder(publication_id, token)
+            Seat.objects.create(publication_id=publication_id, holder=holder, until=Now() + lasting)
+
+
+def renew(publication_id: UUID, token: str, lasting: timedelta = IDLE) -> bool:
+    return bool(_own(publication_id, token).update(until=Greatest("until", Now() + lasting)))
+
+
+def leave(publication_id: UUID, token: str) -> None:
+    _own(publication_id, token).delete()
+
+
+def check_room(publication_id: UUID, token: str, limit: int) -> None:
+    """Raises Full if `take` would just now."""
+    if not seconds_left(publication_id, token):
+        _check(held(publication_id), limit)
+
+
+def seconds_left(publication_id: UUID, token: str) -> int:
+    """Zero for a reader who has no seat."""
+    return max(_remaining(_own(publication_id, token)), default=0)
+
+
+def held(publication_id: UUID) -> QuerySet[Seat]:
+    return Seat.objects.filter(publication=publication_id, until__gt=Now())
+
+
+def _check(taken: QuerySet[Seat], limit: int) -> None:
+    remaining = _remaining(taken)
+    if len(remaining) >= limit:
+        # After the limit was lowered, several must go before one more fits.
+        raise Full(remaining[-limit])
+
+
+def _remaining(seats: QuerySet[Seat]) -> list[int]:
+    spans = seats.annotate(span=F("until") - Now()).order_by("until").values_list("span", flat=True)
+    return [max(math.ceil(span.total_seconds()), 1) for span in spans]
+
+
+def _own(publication_id: UUID, token: str) -> QuerySet[Seat]:
+    return held(publication_id).filter(holder=_holder(publication_id, token))
+
+
+def _holder(publication_id: UUID, token: str) -> str:
+    return hashlib.sha256(f"{publication_id} {token}".encode()).hexdigest()

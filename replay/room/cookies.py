@@ -1,0 +1,38 @@
+"""How a seat is known. A room of readers may share one address, so each browser gets a random token."""
+
+import re
+import secrets
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+from replay import addresses
+
+NAME = "tombo_seat"
+
+_ISSUED = "replay.seat"
+
+
+def token(request: HttpRequest) -> str:
+    """Empty if the request brought none."""
+    value = request.COOKIES.get(NAME, "")
+    return value if re.fullmatch("[0-9a-f]{32}", value) else ""
+
+
+def issue(request: HttpRequest) -> str:
+    return token(request) or str(request.META.setdefault(_ISSUED, secrets.token_hex(16)))
+
+
+def send(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+    """The banner's cookie reaches each item's host too, where no archived script can read it."""
+    if issued := request.META.get(_ISSUED):
+        is_banner = addresses.origin_of(request) == addresses.banner_origin()
+        response.set_cookie(
+            NAME,
+            issued,
+            domain=settings.TOMBO_REPLAY_DOMAIN if is_banner else None,
+            secure=settings.TOMBO_REPLAY_URL.startswith("https:"),
+            httponly=True,
+            samesite="Lax",
+        )
+    return response

@@ -1,0 +1,96 @@
+"""Seating a reader. For a publication with no limit, nothing here asks the database or leaves the loop."""
+
+import math
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from deposit.models import Element, Item
+from deposit.room import seats, terms
+from replay import addresses, loop, notices, policies
+from replay.room import cookies, purposes
+
+# For a program that has yet to show that it keeps cookies. Each of its requests would hold another seat.
+ON_TRIAL = timedelta(seconds=30)
+
+
+def look_in(request: HttpRequest, item: Item) -> HttpResponse | None:
+    """The banner shows nothing of the item. Its frame takes the seat, with the cookie given here."""
+    if item.room.seats:
+        token = cookies.issue(request)
+        try:
+            if limit := terms.seats_at(item):
+                seats.check_room(item.publication_id, token, limit)
+        except seats.Full as full:
+            return _full(request, item, full)
+    return None
+
+
+def enter(request: HttpRequest, element: Element) -> HttpResponse | None:
+    """None if the reader has a seat for this file, or needs none. Otherwise, the answer in its place."""
+    item = element.item
+    if not (limit := terms.seats_at(item)):
+        return None
+    loop.leave()
+    token, on_item_host = cookies.token(request), addresses.ticket_in_host(request) is not None
+    # An open page that polls must not keep its absent reader's seat.
+    if purposes.is_embedded(request):
+        return None if _may_embed(element, token) else _unseated(request)
+    if on_item_host and not token:
+        return _unseated(request)
+    is_browser = "HTTP_SEC_FETCH_DEST" in request.META or "HTTP_UPGRADE_INSECURE_REQUESTS" in request.META
+    if is_browser and not on_item_host and (elsewhere := to_banner(request)):
+        return elsewhere
+    lasting = seats.IDLE if token or is_browser else ON_TRIAL
+    try:
+        seats.take(item.publication_id, cookies.issue(request), limit, lasting)
+    except seats.Full as full:
+        return _full(request, item, full)
+    return None
+
+
+def turn_page(request: HttpRequest, item: Item) -> None:
+    """A page that a script draws is known only by the banner's following it."""
+    if terms.seats_at(item):
+        seats.renew(item.publication_id, cookies.token(request))
+
+
+def to_banner(request: HttpRequest) -> HttpResponse | None:
+    """Under the origin's other names, a browser would have another cookie, and so a second seat."""
+    if not settings.TOMBO_REPLAY_DOMAIN or addresses.origin_of(request) == addresses.banner_origin():
+        return None
+    onward = {"Location": addresses.banner_origin() + _address(request)}
+    return HttpResponse(status=307, headers=policies.on_data() | onward)
+
+
+def _may_embed(element: Element, token: str) -> bool:
+    publication_id = element.item.publication_id
+    if seats.seconds_left(publication_id, token):
+        return True
+    # With no wildcard name, a page is sandboxed out of its origin, and asks for its images with no cookie.
+    is_sandboxed_part = not settings.TOMBO_REPLAY_DOMAIN and not token and purposes.is_part(element)
+    return is_sandboxed_part and seats.held(publication_id).exists()
+
+
+def _unseated(request: HttpRequest) -> HttpResponse:
+    return notices.page(request, "room/unseated.html", 403)
+
+
+def _full(request: HttpRequest, item: Item, full: seats.Full) -> HttpResponse:
+    context = {
+        "seats": item.room.seats,
+        "minutes": math.ceil(full.seconds / 60),
+        # The page shows no seconds, and must not name a minute at which it is still too soon.
+        "free_at": timezone.localtime() + timedelta(seconds=full.seconds + 59),
+        "again": addresses.origin_of(request) + _address(request),
+    }
+    response = notices.page(request, "room/full.html", 503, item=item, **context)
+    response["Retry-After"] = str(full.seconds)
+    return response
+
+
+def _address(request: HttpRequest) -> str:
+    """Not `get_full_path`: the path still has its escapes."""
+    return "?".join(filter(None, [request.path, request.META.get("QUERY_STRING", "")]))

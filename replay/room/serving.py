@@ -1,0 +1,41 @@
+"""A publication's terms of use, applied to each file that is served. Staff previews are free of them."""
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from deposit.models import Element, ViewCount
+from deposit.room import terms
+from purl import counting
+from replay import loop, notices
+from replay.admission import Permit
+from replay.room import door, purposes
+
+VIEWS = counting.Counts(ViewCount, "item_id", "uuid")
+
+
+def may_save(permit: Permit, element: Element | None = None) -> bool:
+    return permit.is_preview or terms.may_save(permit.reader, element.item if element else permit.item)
+
+
+def refusal(
+    request: HttpRequest, permit: Permit, element: Element, *, unaltered: bool
+) -> HttpResponse | None:
+    """The answer in the file's place, if any."""
+    # Whatever needs a seat cannot be saved, so most requests end here.
+    if may_save(permit, element):
+        return None
+    if purposes.is_download(request, element, unaltered=unaltered):
+        loop.leave()
+        context = {"item": element.item, "url": element.url, "seats": terms.seats_at(element.item)}
+        return notices.page(request, "room/view_only.html", 403, **context)
+    return door.enter(request, element)
+
+
+def served(request: HttpRequest, permit: Permit, element: Element, response: HttpResponseBase) -> None:
+    """The last step of an answer, so that one which starts again in a thread is counted once."""
+    if permit.is_preview:
+        return
+    if "Content-Disposition" in response.headers and not may_save(permit, element):
+        del response.headers["Content-Disposition"]
+    is_view = response.status_code < 400 and purposes.is_view(request, element)
+    if is_view and counting.is_reader(request.method, request.META.get("HTTP_USER_AGENT")):
+        VIEWS.add(element.item_id, permit.reader.on_site)

@@ -1,0 +1,26 @@
+"""Publications whose readers may see more than they may download."""
+
+from deposit.models.room import Room
+from deposit.room import terms
+from tests import items
+
+SITE = "http://sala.example/"
+FILE = f"{SITE}annex.zip"
+_TERMS = {
+    "view_only": ("open", Room("staff")),
+    "save_on_site": ("open", Room("onsite")),
+    "seated": ("onsite", Room(seats=2)),
+}
+
+
+def text(name):
+    return f"Annex of {name}"
+
+
+def build():
+    made = {}
+    for name, (access, room) in _TERMS.items():
+        item = items.deposited({SITE: "<title>Sala</title>Capa", FILE: text(name)}, title=name, access=access)
+        terms.set_room(item.publication, room, by="test")
+        made |= {name: item.pk, f"{name}_publication": item.publication_id}
+    return made
