@@ -41,7 +41,7 @@ class Allowance:
 
 
 def _take_unspent_seconds(source_id: UUID) -> float:
-    """None while the source is locked: they are left for the next draw."""
+    """There are none while the source is locked: they are left for the next draw."""
     with connection.cursor() as cursor:
         cursor.execute(
             """

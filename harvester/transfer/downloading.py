@@ -108,7 +108,9 @@ class Downloader:
             if self._orders.stopped():
                 raise Stopped
             yield target.read(min(_READ, offset - start))
-        self._download = self._connection.fetch(self._listed, offset=offset, validator=file.validator)
+        # After a failure it may have been mended, so the listing's date is not to be relied on.
+        listed = self._listed._replace(modified=None) if file.attempts else self._listed
+        self._download = self._connection.fetch(listed, offset=offset, validator=file.validator)
         self._modified = self._download.modified or file.modified
         if self._download.offset != offset:
             raise _StartsOver
