@@ -84,7 +84,7 @@ def set_review(case: Case, day: date | None, *, by: Agent) -> None:
         return
     if day and day < timezone.localdate():
         raise Refused(_("The date for review, %(day)s, has already passed.") % {"day": day})
-    change = f"{case.review_on or '—'} → {day or '—'}"
+    change = f"{case.review_on} → {day or '—'}" if case.review_on else str(day)
     case.review_on = day
     case.save(update_fields=["review_on"])
     note(case, Event.Kind.CASE_REVIEW_SET, by=by, detail=change)

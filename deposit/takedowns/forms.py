@@ -60,7 +60,8 @@ class CaseForm(forms.Form):
 
     def __init__(self, data: Any, case: Case | None = None) -> None:
         self.known = case.received_at if case else timezone.now()
-        super().__init__(data, initial=case and {**vars(case), "received_on": timezone.localdate(self.known)})
+        initial = {**vars(case), "received_on": timezone.localdate(self.known)} if case else None
+        super().__init__(data, initial=initial)
 
     def clean_received_on(self) -> date:
         day: date = self.cleaned_data["received_on"]

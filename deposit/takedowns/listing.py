@@ -14,7 +14,7 @@ def needing_attention() -> QuerySet[Case]:
 
 
 def in_force() -> QuerySet[Case]:
-    return everything().filter(in_force__gt=0)
+    return everything().filter(Exists(Block.objects.filter(case=OuterRef("pk"), lifted_at=None)))
 
 
 def everything() -> QuerySet[Case]:

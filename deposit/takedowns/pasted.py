@@ -19,6 +19,8 @@ _REPLAYED = re.compile(
     r"/(?:[^/]+/\d{4,14}(?:id_)?|timegate|timemap/link(?:/\d+)?|__tombo__(?:/\d{14})?)/(.+)"
 )
 _SCHEME = re.compile(r"\A(https?):/+", re.IGNORECASE)
+# Mail programs and word processors put these in, to break long addresses or set their direction.
+_UNSEEN = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _URN = re.compile(r"urn(?::|%3a)nbn(?::|%3a).+", re.IGNORECASE)
 
 
@@ -31,7 +33,7 @@ class Meaning(NamedTuple):
 
 def read(text: str) -> Meaning:
     """Anything that is not ours comes back as it is. A final `*` is kept."""
-    text = text.strip()
+    text = _UNSEEN.sub("", text).strip()
     if text[:1] + text[-1:] in ("<>", '""', "“”", "«»"):
         text = text[1:-1].strip()
     meaning = _ours(text.removesuffix("*")) if text.isprintable() else None

@@ -119,6 +119,7 @@ def test_our_own_addresses_stand_for_the_page_that_they_show(settings):
     )
     pages = [
         f" <{ARTICLE}> ",
+        "\ufeff" + ARTICLE.replace("2020/", "2020/\u200b"),
         f"{replay}/{item.pk}/20200301000000/{ARTICLE}",
         f"127.0.0.1:9/{item.pk}/2020id_/{ARTICLE.replace('//', '/')}#top",
         f"{host}/2020/artigo?p=1",
@@ -179,12 +180,14 @@ def test_lifting_needs_a_reason_and_names_the_case_that_still_hides_the_page(des
     mine = blocks.apply(blocking.draft(ARTICLE), case, by="test")
     wider = blocks.apply(blocking.draft(f"{SITE}2020/*"), other, by="test")
     page = at(case, f"blocks/{mine.pk}/")
+    assert at(case) in desk.get("/desk/takedowns/?show=blocking").text
     assert desk.post(page, {"reason": " "}).status_code == 200
     assert f"Their cases: {other}" in desk.post(page, {"reason": "Settled"}, follow=True).text
     assert "already lifted" in desk.post(page, {"reason": "Settled"}).text
     assert hidden(editions[0]) == {ARTICLE}
     answer = desk.post(at(other, f"blocks/{wider.pk}/"), {"reason": "Settled"}, follow=True)
     assert "still hide" not in answer.text
+    assert at(case) not in desk.get("/desk/takedowns/?show=blocking").text
     assert hidden(editions[0]) == set()
 
 
