@@ -48,7 +48,8 @@ def wget():
 
 
 def seaweedfs():
-    return shutil.which("weed") or str(conda.obtain("seaweedfs", TOOLS / "seaweedfs") / "weed")
+    """Not 4.18, which takes no writes for 15 seconds after each start."""
+    return str(conda.obtain("seaweedfs ==4.09", TOOLS / "seaweedfs-4.09") / "weed")
 
 
 def clamd():

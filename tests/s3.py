@@ -47,13 +47,11 @@ class Server:
             self._wait(self._front, lambda: not ports.is_free(self.port) and self._works())
 
     def stop(self, *, whole=False):
-        """Kill it. After `whole`, SeaweedFS takes 15 seconds before it writes again."""
+        """Kill it. With `whole`, starting again takes two seconds rather than a moment."""
         for child in (self._front, self._back) if whole else (self._front,):
             if child.running:
                 child.process.kill()
                 child.process.wait()
-        for part in _PARTS if whole else ("s3",):
-            Path(f"/tmp/seaweedfs-{part}-grpc-{self._ports[part] + 1}.sock").unlink(missing_ok=True)
 
     @contextmanager
     def stopped(self):
@@ -79,7 +77,6 @@ class Server:
 
     def _child(self, role, options):
         flags = [f"-{name}={value}" for name, value in (options | {"ip.bind": "127.0.0.1"}).items()]
-        # A second volume would be made only after 15 seconds, and writes would wait for it.
         environment = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         command = [material.seaweedfs(), role, *flags]
         return Child(role, command, Home(self.folder), environment, stop_signal=signal.SIGKILL)
