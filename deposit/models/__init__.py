@@ -14,6 +14,7 @@ from deposit.models.letter import Letter
 from deposit.models.paper import Paper
 from deposit.models.people import Invitation, Preference
 from deposit.models.permission import Evidence, LawDomain, PermissionRequest
+from deposit.models.preservation import FixityCheck, Holding, Replica, StoredObject
 from deposit.models.profile import Profile
 from deposit.models.publication import Publication
 from deposit.models.relation import Relation
@@ -41,8 +42,10 @@ __all__ = [
     "Event",
     "Evidence",
     "Finding",
+    "FixityCheck",
     "Folder",
     "Gap",
+    "Holding",
     "Import",
     "ImportFile",
     "Invitation",
@@ -59,10 +62,12 @@ __all__ = [
     "Publication",
     "ReceivedFile",
     "Relation",
+    "Replica",
     "Revisit",
     "Seat",
     "Sheet",
     "SheetRow",
+    "StoredObject",
     "Suggestion",
     "Thumbnail",
     "ViewCount",
