@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 from django.db import transaction
 
@@ -11,7 +11,7 @@ from deposit.delivery import addresses
 from deposit.delivery.causes import worded
 from deposit.importing import holding, incoming, listing, reading
 from deposit.jobs.leases import Lease
-from deposit.models import Event, Import, ImportFile, Item, Publication
+from deposit.models import ArchiveFile, Event, Import, ImportFile, Item, Publication
 from deposit.registry import grouping, registration
 from deposit.temporary import repository
 from formats import media, urls
@@ -46,7 +46,8 @@ def fetch(file: ImportFile, *, link: bool = False) -> str:
 
 
 def admit(batch: Import, file: ImportFile, lease: Lease) -> None:
-    if refusal := fetch(file):
+    is_taken = file.sha256 and incoming.path(file).exists()
+    if not is_taken and (refusal := fetch(file)):
         file.state, file.message = State.REFUSED, refusal
     elif not file.sha256:
         file.sha256 = incoming.checksum(incoming.path(file))
@@ -59,17 +60,17 @@ def admit(batch: Import, file: ImportFile, lease: Lease) -> None:
             if holder := holding.holder_of(file.sha256):
                 file.state, file.item = State.HELD, holder
             else:
-                file.state, file.item = State.READING, _item(batch, file, title)
-                _place(file, file.item)
-        file.save()
+                file.state, file.item_id = State.READING, _item_id(batch, file, title)
+                _place(file, file.item_id)
+        file.save(update_fields=["state", "item", "size", "sha256", "message", "main_page"])
     incoming.path(file).unlink(missing_ok=True)
 
 
-def _item(batch: Import, file: ImportFile, title: str) -> Item:
-    """Its id follows from the import's, so that a second attempt finds the first one's folder."""
+def _item_id(batch: Import, file: ImportFile, title: str) -> UUID:
+    """It follows from the import's, so that a second attempt finds the first one's folder."""
     key = uuid5(batch.pk, str(file.pk)) if batch.per_file else batch.pk
-    if item := Item.objects.filter(pk=key).first():
-        return item
+    if Item.objects.filter(pk=key).exists():
+        return key
     if batch.publication_id is None:
         access = batch.access or Access.ONSITE
         batch.publication = registration.register(title, by=batch.agent, access=access, store_now=False)
@@ -86,17 +87,17 @@ def _item(batch: Import, file: ImportFile, title: str) -> Item:
     Event.record(
         item, Event.Kind.IMPORTED, by=batch.agent, detail=file.name if batch.per_file else batch.name
     )
-    return item
+    return key
 
 
-def _place(file: ImportFile, item: Item) -> None:
-    target = repository.folder(item.pk) / file.path
+def _place(file: ImportFile, item_id: UUID) -> None:
+    target = repository.folder(item_id) / file.path
     make_folders(target.parent)
     target.unlink(missing_ok=True)
     target.hardlink_to(incoming.path(file))
     sync_folder(target.parent)
     file.size = target.stat().st_size
-    item.archive_files.create(name=file.path, size=file.size)
+    ArchiveFile.objects.create(item_id=item_id, name=file.path, size=file.size)
 
 
 def _title(batch: Import, file: ImportFile) -> str:

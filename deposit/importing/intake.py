@@ -130,7 +130,7 @@ def _take(file: ImportFile, *, move: bool) -> None:
         waiting.update(state=ImportFile.State.REFUSED, message=refusal)
         return
     if file.sha256:
-        waiting.update(size=file.size, sha256=file.sha256)
+        waiting.update(size=file.size, sha256=file.sha256, main_page=file.main_page)
         # Or a folder that is imported again would need its whole size once more.
         if (item := holding.holder_of(file.sha256)) and waiting.update(state=file.State.HELD, item=item):
             incoming.path(file).unlink(missing_ok=True)

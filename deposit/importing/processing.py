@@ -32,10 +32,16 @@ def process(import_id: UUID | str, seconds: float = SLICE_SECONDS) -> None:
         if not lease:
             return
         batch, until = Import.objects.get(pk=import_id), time.monotonic() + seconds
-        # All files are read first, since any may hold the original of a revisit in another.
-        if batch.state == Import.State.WORKING and not (
-            _read(batch, lease, until) and _submit(batch, lease, until)
-        ):
+        try:
+            # All files are read first, since any may hold the original of a revisit in another.
+            done = batch.state != Import.State.WORKING or (
+                _read(batch, lease, until) and _submit(batch, lease, until)
+            )
+        except KeyboardInterrupt:
+            # This is no failure, and a worker may go on at once.
+            lease.release()
+            raise
+        if not done:
             lease.release()
             return
         with transaction.atomic():

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
@@ -95,6 +95,9 @@ class _Reader:
 
     @transaction.atomic
     def save(self) -> None:
+        with connection.cursor() as cursor:
+            # What a crash takes of this is read again, and the commit that ends the import flushes it all.
+            cursor.execute("SET LOCAL synchronous_commit = off")
         self.lease.check()
         segments.commit(self.item_id, self.warcs.take_grown())
         rows.save_elements(self.item_id, self.elements)

@@ -8,7 +8,7 @@ from django.db import connections
 from django.utils import timezone
 
 from deposit.importing import intake, processing, reading, rows
-from deposit.models import Item, Job
+from deposit.models import Import, Item, Job
 from tests.importing.archives import held, imported, response, write
 
 RECORDS = [response(str(number), b"<p>%d" % number) for number in range(50)]
@@ -73,3 +73,12 @@ def test_a_worker_hands_a_large_file_back_between_slices(db, tmp_path, monkeypat
         processing.process(batch.pk, seconds=0)
         counts.append(Item.objects.get().elements.count())
     assert (counts[:3], counts[-1], Item.objects.get().state) == ([20, 40, 50], 50, "candidate")
+
+
+def test_ctrl_c_leaves_an_import_to_go_on_and_shows_no_failure(command, tmp_path, monkeypatch):
+    path = write(tmp_path / "a.warc", *RECORDS)
+    with monkeypatch.context() as patch:
+        patch.setattr(rows, "save_elements", lambda *_: signal.default_int_handler(signal.SIGINT, None))
+        assert command(path).exit_code == 1
+    assert processing.failure(Import.objects.get()) == ""
+    assert command(path).value["items"][0]["files"] == 50
