@@ -6,9 +6,13 @@ from datetime import datetime
 from typing import IO, BinaryIO
 from uuid import UUID
 
+from django.conf import settings
+
 from deposit import copies
-from deposit.models import Element, Item
+from deposit.fixity import requests
+from deposit.models import Element, ErasedElement, Item
 from deposit.permanent import repository as permanent
+from deposit.stores import StoreError
 from deposit.temporary import repository as temporary
 from formats import chunks, http, warc
 from formats.warc import writing
@@ -32,15 +36,41 @@ def _held(item_id: UUID, key: str) -> Iterable[Element]:
 
 
 @contextmanager
-def open_capture(element: Element, find: Finder = _held) -> Iterator[warc.Capture]:
-    """The archived response, with a revisit resolved. This checks no rights."""
-    with _open_warc(element) as file:
+def open_capture(element: Element, find: Finder = _held, turn: int = 0) -> Iterator[warc.Capture]:
+    """The archived response, with a revisit resolved. This checks no rights. See `turns`."""
+    with _Watch(element), _open_warc(element, turn) as file:
         capture = warc.read_capture(file, element.offset, element.length)
         if not element.source_item_id:
             yield capture
             return
-    with open_capture(source_of(element, find)) as source:
+    with open_capture(source_of(element, find), turn=turn) as source:
         yield repeated(capture, source)
+
+
+def turns() -> range:
+    """A reader that met damage can try the next turn, which begins with another store."""
+    return range(len(settings.TOMBO_PERMANENT) or 1)
+
+
+def doubt(element: Element) -> None:
+    """Ask for a fixity check of what holds its bytes."""
+    if element.source_item_id or element.item.state == Item.State.DEPOSITED:
+        requests.ask(element.source_item_id or element.item_id)
+
+
+class _Watch:
+    """Doubts a record whose reading fails. A generator would cost replay more."""
+
+    def __init__(self, element: Element) -> None:
+        self.element = element
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        damage = isinstance(error, DAMAGE) and not isinstance(error, StoreError)
+        if damage and self.element.item.state == Item.State.DEPOSITED:
+            requests.ask(self.element.item_id)
 
 
 def repeated(revisit: http.Head, source: warc.Capture) -> warc.Capture:
@@ -56,7 +86,7 @@ def repeated(revisit: http.Head, source: warc.Capture) -> warc.Capture:
 
 def read_record(element: Element) -> Iterator[bytes]:
     """Its own record if it `stands_alone`: one gzip member. Raises OSError unless that is sound."""
-    with _open_warc(element) as file:
+    with _Watch(element), _open_warc(element) as file:
         file.seek(element.offset)
         yield from warc.intact_chunks(file, element.length)
 
@@ -88,6 +118,9 @@ def read_range(element: Element, start: int, stop: int) -> Iterator[bytes]:
     left = min(stop, element.size) - start
     if left <= 0:
         return
+    # A part is not checked against the record's checksum.
+    if left < element.size:
+        _refuse_if_lost(source_of(element) if element.source_item_id else element)
     with closing(_content_from(element, start)) as content:
         for chunk in content:
             if len(chunk) == left and stop >= element.size:
@@ -97,6 +130,11 @@ def read_range(element: Element, start: int, stop: int) -> Iterator[bytes]:
             if (left := left - len(chunk)) <= 0:
                 return
     raise OSError(f"The stored file of {element.url} in item {element.item_id} lacks {left} bytes")
+
+
+def _refuse_if_lost(element: Element) -> None:
+    if element.item.state == Item.State.DEPOSITED and permanent.is_lost(element.item_id, element.warc):
+        raise OSError(f"{element.warc} of item {element.item_id} is damaged in every store")
 
 
 def _content_from(element: Element, start: int) -> Generator[bytes, None, None]:
@@ -128,13 +166,15 @@ def source_of(revisit: Element, find: Finder = _held) -> Element:
     for each in find(revisit.source_item_id, Element.key_of(revisit.source_url)):
         if (each.url, each.captured_at, each.payload_digest, each.source_item_id) == named:
             return each
+    if erased := ErasedElement.still_holding(revisit):
+        return erased
     raise FileNotFoundError(f"Item {revisit.source_item_id} does not hold the bytes of {revisit.url}")
 
 
-def _open_warc(element: Element) -> BinaryIO:
+def _open_warc(element: Element, turn: int = 0) -> BinaryIO:
     if element.item.state != Item.State.DEPOSITED:
         try:
             return (temporary.folder(element.item_id) / element.warc).open("rb")
         except FileNotFoundError:
             pass  # It may have been deposited since its row was read.
-    return permanent.open_warc(element.item_id, element.warc)
+    return permanent.open_warc(element.item_id, element.warc, turn)

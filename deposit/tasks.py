@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from celery import shared_task
 
 from deposit import mail
@@ -5,10 +7,11 @@ from deposit.checks import running
 from deposit.dashboard import storage
 from deposit.delivery import processing, receiving
 from deposit.erasure import carrying
+from deposit.fixity import checking
 from deposit.importing import intake, latecomers
 from deposit.importing import processing as imports
 from deposit.jobs import sweeper
-from deposit.permanent import ingest, revisions
+from deposit.permanent import ingest, revisions, settling, tending
 from deposit.permissions import asking, grounds, law
 from deposit.registry import registration
 from deposit.review import pruning
@@ -68,6 +71,32 @@ def deposit_item(item_id: str) -> None:
 @shared_task
 def revise_item(item_id: str) -> None:
     revisions.revise(item_id)
+
+
+@shared_task
+def tend_stores() -> None:
+    tending.tend()
+    checking.schedule()
+
+
+@shared_task
+def clean_stores() -> None:
+    tending.clean()
+
+
+@shared_task
+def settle_object(subject: str) -> None:
+    settling.finish_write(UUID(subject))
+
+
+@shared_task
+def catch_up(_subject: str) -> None:
+    tending.catch_up()
+
+
+@shared_task
+def check_fixity(subject: str) -> None:
+    checking.work(UUID(subject))
 
 
 @shared_task

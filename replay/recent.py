@@ -31,6 +31,11 @@ class Recent:
             while self._size > self.limit:
                 self._size -= _weight(self._entries.popitem(last=False)[1])
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self._size = 0
+
 
 def _weight(ready: Ready) -> int:
     return len(ready[1]) + _OVERHEAD + 2 * sum(map(len, ready[0].values()))

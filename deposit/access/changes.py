@@ -49,6 +49,8 @@ def set_item_rights(item: Item, rights: Rights | None, *, by: Agent, reason: str
     reason = _clean_reason(reason, required=withdrawing)
     with transaction.atomic():
         item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+        if item.erased_at:
+            raise Refused(_("This item was erased, and cannot be brought back."))
         if withdrawing and item.state not in KEPT:
             raise Refused(_("Only a deposited item can be withdrawn. Nothing was changed."))
         if item.state in Item.TRIALS:

@@ -28,7 +28,7 @@ def last_deposited(item: Item) -> Item | None:
     # Imported files come in any order, and one is seldom a whole edition.
     if item.source == Item.Source.IMPORT:
         return None
-    kept = Item.objects.filter(state__in=[Item.State.DEPOSITING, Item.State.DEPOSITED])
+    kept = Item.objects.filter(state__in=[Item.State.DEPOSITING, Item.State.DEPOSITED], erased_at=None)
     earlier = kept.filter(publication=item.publication_id, started_at__lt=item.started_at)
     return earlier.exclude(source__in=[Item.Source.EXCERPT, Item.Source.IMPORT]).order_by("started_at").last()
 

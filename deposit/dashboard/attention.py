@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from deposit.models import Delivery, Item, Job, Letter, Publication
+from deposit.models import Delivery, Erasure, Item, Job, Letter, Publication
 from deposit.registry import gaps
 from deposit.takedowns import listing
 from purl.paging import Total, total_of
@@ -77,6 +77,7 @@ def subjects_of(jobs: list[Job]) -> list[Item | Publication | None]:
     found: dict[Any, Item | Publication] = {delivery.pk: delivery.publication for delivery in deliveries}
     found |= Item.objects.select_related("publication").in_bulk(keys)
     found |= Publication.objects.in_bulk(keys)
+    found |= {erasure.pk: erasure.item for erasure in Erasure.objects.filter(pk__in=keys)}
     return [found.get(key) for key in keys]
 
 

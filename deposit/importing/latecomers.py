@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from deposit.importing import entry, matching, revisits
 from deposit.jobs import leases, queue
-from deposit.models import Event, Finding, Item, Job
+from deposit.models import Clearance, Event, Finding, Item, Job
 from deposit.review import amendments
 
 State = Item.State
@@ -36,7 +36,8 @@ def take_in(item_id: UUID | str) -> None:
         with transaction.atomic():
             item = Item.objects.select_for_update(no_key=True).get(pk=item_id)
             lease.check(progress=False)
-            if item.state == State.COLLECTING or item.prunings.filter(done=False).exists():
+            rewritten = item.prunings.filter(done=False) or Clearance.unfinished().filter(item=item)
+            if item.state == State.COLLECTING or rewritten:
                 lease.release(after=PAUSE)
                 return
             if item.state == State.CANDIDATE:

@@ -4,6 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
+from deposit.models.erasure import Clearance
 from deposit.models.item import Item
 
 
@@ -63,6 +64,7 @@ class Pruning(models.Model):
 
     @classmethod
     def require_none(cls, item: Item) -> None:
-        """Call it with the item's row locked."""
+        """Nor an erasure, which rewrites its files likewise. Call it with the item's row locked."""
         if cls.objects.filter(item=item, done=False).exists():
             raise Refused(_("This item is being pruned. Try again when that is done. Nothing was changed."))
+        Clearance.require_none(item)

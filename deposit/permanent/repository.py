@@ -3,37 +3,40 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 from uuid import UUID
 
 from django.conf import settings
 
+from deposit.fixity import status
 from deposit.models import ArchiveFile, Event, ImportFile, Item, Publication
 from deposit.models.element import ORIGINALS
-from deposit.permanent import records
-from deposit.permanent.ocfl import Inventory, Replace, StorageRoot
-from deposit.permanent.ocfl import Replacement as Replacement
+from deposit.permanent import reading, records, writing
+from deposit.permanent.ocfl import Inventory
 from deposit.permanent.ocfl import Version as Version
+from deposit.permanent.writing import Replace
+from deposit.permanent.writing import Replacement as Replacement
 from deposit.temporary import repository as temporary
 from formats import warc
 
 
-def root() -> StorageRoot:
-    return _root_in(Path(settings.TOMBO_HOME))
-
-
 def store_publication(publication: Publication) -> None:
-    files = {"publication.json": [records.publication_json(publication)]}
-    _store(publication.pk, files, cause=publication.events.filter(item=None).latest("at"))
+    def make() -> Version:
+        # Read under the object's lease, so that a writer who stalled cannot store an older record last.
+        now = Publication.objects.get(pk=publication.pk)
+        files = {"publication.json": [records.publication_json(now)]}
+        return _version(files, cause=now.events.filter(item=None).latest("at"))
+
+    writing.add(publication.pk, make)
 
 
 def store_item(item: Item) -> None:
     """Write the first version of an accepted item, unless an earlier attempt did."""
-    if root().inventory(item.pk.urn):
-        root().unstage(item.pk.urn)
-        return
+    writing.add(item.pk, lambda: _first_version(item), only_first=True)
+
+
+def _first_version(item: Item) -> Version:
     files: dict[str, Iterable[bytes]] = {
         "item.json": [records.item_json(item)],
         "index.cdxj": records.index_cdxj(item),
@@ -47,76 +50,83 @@ def store_item(item: Item) -> None:
     for path in (folder / "original").rglob("*"):
         if path.is_file():
             files.setdefault(path.relative_to(folder).as_posix(), _bytes_of(path))
-    _store(item.pk, files, cause=item.events.filter(kind=Event.Kind.ACCEPTED).latest("at"))
+    return _version(files, cause=item.events.filter(kind=Event.Kind.ACCEPTED).latest("at"))
 
 
 def revise_item(item: Item) -> None:
-    changes = item.events.exclude(kind__in=[Event.Kind.DEPOSITED, Event.Kind.JOB_FAILED])
-    _store(item.pk, {"item.json": [records.item_json(item)]}, cause=changes.latest("at"), carry_over=True)
+    def make() -> Version:
+        now = Item.objects.get(pk=item.pk)
+        changes = now.events.exclude(kind__in=[Event.Kind.DEPOSITED, Event.Kind.JOB_FAILED])
+        return _version({"item.json": [records.item_json(now)]}, cause=changes.latest("at"), carry_over=True)
+
+    writing.add(item.pk, make)
 
 
 def store_record(subject_id: UUID, name: str, content: bytes, cause: Event) -> None:
     """A new version of an object that holds one file."""
-    _store(subject_id, {name: [content]}, cause=cause)
+    add_version(subject_id, _version({name: [content]}, cause=cause))
+
+
+def add_version(subject_id: UUID, version: Version) -> None:
+    """Its files can be read only once, so if the first store fails half way, no other is tried."""
+    unread = [version]
+
+    def make() -> Version:
+        if not unread and any(isinstance(chunks, Iterator) for chunks in version.files.values()):
+            raise OSError(f"A version of {subject_id.urn} could not be written in the first store")
+        unread.clear()
+        return version
+
+    writing.add(subject_id, make)
 
 
 def inventory(subject_id: UUID) -> Inventory | None:
-    return root().inventory(subject_id.urn)
+    """None if there is no such object. Raises OSError if its newest state is out of reach."""
+    snapshot = reading.newest(subject_id)
+    return snapshot.inventory if snapshot else None
 
 
 def open_file(subject_id: UUID, logical_path: str, version: str | None = None) -> BinaryIO:
     """A seekable file of the newest version, or of one such as `v1`."""
-    return root().content_path(subject_id.urn, logical_path, version).open("rb")
+    return reading.open_file(subject_id, logical_path, version)
 
 
 def purge(subject_id: UUID, *, replace: Replace, version: Version) -> None:
     """Rewrite every version through `replace`, then add `version`. Safe to kill and run again."""
-    root().purge(subject_id.urn, replace, version)
+    writing.purge(subject_id, replace, version)
+    if not is_everywhere(subject_id):
+        reading.outwait_readers()
 
 
 def is_everywhere(subject_id: UUID) -> bool:
     """Whether every replica holds the object as it now is, and nothing of what a purge removed."""
-    return inventory(subject_id) is not None
+    return status.is_everywhere(subject_id)
 
 
 def is_behind(item: Item) -> bool:
     """Whether an item's own access was changed after its record was written."""
-    stored = json.loads(root().content_path(item.pk.urn, "item.json").read_bytes())["events"]
+    with open_file(item.pk, "item.json") as file:
+        stored = json.load(file)["events"]
     kinds = [Event.Kind.ACCESS_CHANGED, Event.Kind.WITHDRAWN]
     return item.events.filter(kind__in=kinds).count() > sum(event["kind"] in kinds for event in stored)
 
 
-def warc_path(item_id: UUID, name: str) -> Path:
-    return root().content_path(item_id.urn, _logical(name))
+def open_warc(item_id: UUID, name: str, turn: int = 0) -> BinaryIO:
+    return reading.open_first(item_id, _logical(name), turn)
 
 
-def open_warc(item_id: UUID, name: str) -> BinaryIO:
-    """A WARC's name is never given to other bytes, so one that is in the first version needs no inventory."""
-    try:
-        return open(_first_version(settings.TOMBO_HOME, item_id) + _logical(name), "rb", buffering=0)
-    except FileNotFoundError:
-        return warc_path(item_id, name).open("rb")
-
-
-@lru_cache(maxsize=4096)
-def _first_version(home: str, item_id: UUID) -> str:
-    """It follows from the arguments alone, so it cannot go stale."""
-    return f"{_root_in(Path(home)).object_path(item_id.urn)}/v1/content/"
+def is_lost(item_id: UUID, name: str) -> bool:
+    """Whether a check found no good copy of this WARC."""
+    lost = status.losses().filter(pk=item_id).values_list("lost", flat=True).first() or []
+    return any(path.split("/", 2)[-1] == _logical(name) for path in lost)
 
 
 def _logical(name: str) -> str:
     return name if name.startswith(ORIGINALS) else f"warc/{name}"
 
 
-def _root_in(home: Path) -> StorageRoot:
-    return StorageRoot(home / "permanent", staging=home / "staging")
-
-
-def _store(
-    subject: UUID, files: Mapping[str, Iterable[bytes]], cause: Event, carry_over: bool = False
-) -> None:
-    version = Version(files, cause.kind, cause.agent, settings.TOMBO_CONTACT_URL, carry_over=carry_over)
-    root().store(subject.urn, version)
+def _version(files: Mapping[str, Iterable[bytes]], cause: Event, carry_over: bool = False) -> Version:
+    return Version(files, cause.kind, cause.agent, settings.TOMBO_CONTACT_URL, carry_over=carry_over)
 
 
 def _committed_bytes(file: ArchiveFile) -> Iterator[bytes]:

@@ -26,6 +26,9 @@ def publish_name(item: Item) -> None:
     assert item.name
     # Locked, or a change of the publication's rights could pass this edition by.
     item.publication = Publication.objects.select_for_update(no_key=True).get(pk=item.publication_id)
+    if item.erased_at:
+        _publish_tombstone(item)
+        return
     copies = [(Copy.Kind.OURS, item.entry_path), (Copy.Kind.ORIGINAL, item.original_url)]
     names.publish(
         item.name,
@@ -44,6 +47,20 @@ def revise(item_id: UUID | str) -> None:
         if lease:
             repository.revise_item(Item.objects.get(pk=item_id))
             lease.finish()
+
+
+def _publish_tombstone(item: Item) -> None:
+    assert item.name
+    day = timezone.localdate(item.erased_at, timezone.get_default_timezone())
+    names.publish(
+        item.name,
+        title=item.name.urn,
+        rights=item.chosen_rights,
+        copies=[],
+        series=item.publication.name,
+        issued_at=_dated(item),
+        description={"erased": day.isoformat()},
+    )
 
 
 def _dated(item: Item) -> datetime:

@@ -60,7 +60,7 @@ def discard(item: Item, *, by: Agent, reason: str) -> None:
 
 def undo_until(item: Item) -> datetime | None:
     """Until when its discard can be undone, if it still can."""
-    if item.state != Item.State.DISCARDED or item.decided_at is None:
+    if item.state != Item.State.DISCARDED or item.decided_at is None or item.erased_at:
         return None
     end = item.decided_at + cleaning.GRACE
     # The machine that cleans may have another clock.
@@ -71,6 +71,8 @@ def undo_until(item: Item) -> datetime | None:
 def restore(item: Item, *, by: Agent) -> None:
     """Undo a discard. `cleaning` takes the same lock, so the item comes back whole or not at all."""
     item.refresh_from_db(from_queryset=Item.objects.select_for_update(no_key=True))
+    if item.erased_at:
+        raise Refused(_("This item was erased, and cannot be brought back."))
     if item.state == Item.State.DISCARDED and not undo_until(item):
         raise Refused(_("A discard can be undone for %d days, and those have passed.") % cleaning.GRACE.days)
     item.move(Item.State.DISCARDED, to=Item.State.CANDIDATE, decided_at=None, reason="")

@@ -1,9 +1,12 @@
 """Finding the delivered files that hold the bytes of elements which are to be pruned."""
 
 import hashlib
+import io
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 from deposit.models import Item
 from deposit.review import unpacking
@@ -22,33 +25,45 @@ def holding(selection: Selection) -> list[str]:
     folder = repository.folder(selection.item.pk)
     if not (folder / "original").is_dir():
         return []
-    sizes, digests = set(), set()
-    for element in selection.elements():
-        sizes.add(element.size)
-        digests.add(_short(element.sha256))
+    sought = Sought((element.size, element.sha256) for element in selection.elements())
     files = (path for path in (folder / "original").rglob("*") if path.is_file())
-    return sorted(path.relative_to(folder).as_posix() for path in files if _holds(path, sizes, digests))
+    return sorted(path.relative_to(folder).as_posix() for path in files if _holds(path, sought))
 
 
-def _holds(path: Path, sizes: set[int], digests: set[int]) -> bool:
-    with path.open("rb") as file:
+class Sought:
+    """Some files, each by its size and SHA-256."""
+
+    def __init__(self, files: Iterable[tuple[int, str]]) -> None:
+        self._sizes, self._digests = set(), set()
+        for size, sha256 in files:
+            self._sizes.add(size)
+            self._digests.add(_short(sha256))
+
+    def may_be_in(self, file: BinaryIO) -> bool:
         if _OPAQUE.match(file.read(512)):
             return True
-        file.seek(0)
-        if (
-            path.stat().st_size in sizes
-            and _short(hashlib.file_digest(file, "sha256").hexdigest()) in digests
-        ):
+        if file.seek(0, io.SEEK_END) in self._sizes and _short(_sha256(file)) in self._digests:
             return True
         if not zipfile.is_zipfile(file):
             return False
         try:
-            members = zipfile.ZipFile(file).infolist()
+            members = [member for member in zipfile.ZipFile(file).infolist() if not member.is_dir()]
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             return True
-    return any(
-        m.file_size in sizes or m.filename.lower().endswith(_NESTED) for m in members if not m.is_dir()
-    )
+        return any(m.file_size in self._sizes or m.filename.lower().endswith(_NESTED) for m in members)
+
+
+def _holds(path: Path, sought: Sought) -> bool:
+    with path.open("rb") as file:
+        return sought.may_be_in(file)
+
+
+def _sha256(file: BinaryIO) -> str:
+    digest = hashlib.sha256()
+    file.seek(0)
+    while chunk := file.read(1 << 20):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _short(sha256: str) -> int:

@@ -28,6 +28,7 @@ from formats.durable import sync_folder
 QUICK_FILES = 2000
 QUICK_BYTES = 50 * 10**6
 _NAMED_ORIGINALS = 20
+_ABOUT = {"software": "Tombo", "description": "Records of earlier files, less those that were pruned."}
 
 
 def prune(item: Item, kind: str, text: str, *, by: Agent, remember: bool = False, seen: str = "") -> None:
@@ -95,7 +96,7 @@ def _rewrite(item: Item, order: Pruning, lease: leases.Lease) -> None:
     if imported := item.source == Item.Source.IMPORT:
         _unpack(selection, order.originals, lease)
     with TemporaryFile("w+", dir=repository.folder(item.pk)) as moves:
-        rewriting = Rewriting(selection, moves)
+        rewriting = Rewriting(item, selection, moves, segments.Segments(item.pk, _ABOUT))
         try:
             rewriting.copy()
         except OSError:
@@ -122,7 +123,7 @@ def _unpack(selection: Selection, dropped: list[str], lease: leases.Lease) -> No
         with _saving(selection.item, lease):
             after = unpacking.move_next(selection, dropped, after)
     with _saving(selection.item, lease):
-        unpacking.detach_waiting(selection, dropped)
+        unpacking.detach_waiting(selection.item, selection, dropped)
 
 
 def _forget_findings(selection: Selection) -> None:

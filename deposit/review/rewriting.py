@@ -1,32 +1,32 @@
-"""Copying a candidate's WARCs without the records of some URLs, and pointing its elements at the copies."""
+"""Copying an item's WARCs without the records of some URLs, and pointing its elements at the copies."""
 
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Container, Iterator
+from typing import IO, BinaryIO
 
 from django.db import connection
 
-from deposit.models import ArchiveFile
+from deposit.models import ArchiveFile, Item
 from deposit.models.element import ORIGINALS
-from deposit.review.selection import Selection
 from deposit.temporary import repository, segments
 from formats import posts, urls
 from formats.warc import members
-
-_ABOUT = {"software": "Tombo", "description": "Records of earlier files, less those that were pruned."}
 
 
 class Rewriting:
     """`copy` changes nothing that anybody reads, and `apply` is one transaction."""
 
-    def __init__(self, selection: Selection, moves: IO[str]) -> None:
+    def __init__(self, item: Item, chosen: Container[str], moves: IO[str], target: segments.Segments) -> None:
         """`moves` is a scratch file. It takes each element's new place, which memory might not hold."""
-        self._selection, self._item, self._moves = selection, selection.item, moves
-        self._target = segments.Segments(self._item.pk, _ABOUT)
+        self._selection, self._item, self._moves, self._target = chosen, item, moves, target
+        self._also: Container[tuple[str, int]] = ()
         self._replaced: list[str] = []
 
-    def copy(self) -> None:
+    def copy(self, also: Container[tuple[str, int]] = ()) -> None:
+        """`also` are records without an element that go whatever their URL, by file and offset."""
+        self._also = also
+        own = self._item.archive_files.filter(size__gt=0).exclude(name__startswith=ORIGINALS)
         try:
-            for archive in self._item.archive_files.exclude(name__startswith=ORIGINALS).order_by("pk"):
+            for archive in own.order_by("pk"):
                 if any(goes for _member, _ids, goes in self._fates(archive)):
                     self._copy(archive)
                     self._replaced.append(archive.name)
@@ -51,7 +51,7 @@ class Rewriting:
         self._item.archive_files.filter(name__in=self._replaced).delete()
 
     def _copy(self, archive: ArchiveFile) -> None:
-        with (repository.folder(self._item.pk) / archive.name).open("rb") as source:
+        with self._open(archive) as source:
             for member, ids, goes in self._fates(archive):
                 place = "\\N\t\\N"
                 if not goes:
@@ -66,21 +66,27 @@ class Rewriting:
         waiting = next(elements, None)
         # The last record, if it was the answer to a POST: its request follows, under the plain URL.
         posted: tuple[str, bool] | None = None
-        with (repository.folder(self._item.pk) / archive.name).open("rb") as file:
+        with self._open(archive) as file:
             for member in members.members(file, archive.size):
                 ids, url = [], member.url
                 while waiting and waiting[0] == member.offset:
                     ids.append(waiting[1])
                     url, waiting = waiting[2], next(elements, None)
-                goes = url in self._selection if ids else self._is_about_chosen(url)
+                goes = self._element_goes(url) if ids else self._is_about_chosen(url)
                 if not ids and posted and posted[0] == url:
                     goes = posted[1]
                 posted = (member.url, goes) if ids and posts.is_post(url) else None
-                yield member, ids, goes
+                yield member, ids, goes or (not ids and (archive.name, member.offset) in self._also)
         if waiting:
             raise OSError(
                 f"{archive.name} has no record at offset {waiting[0]}, where {waiting[2]} should be"
             )
+
+    def _open(self, archive: ArchiveFile) -> BinaryIO:
+        return (repository.folder(self._item.pk) / archive.name).open("rb")
+
+    def _element_goes(self, url: str) -> bool:
+        return url in self._selection
 
     def _is_about_chosen(self, url: str) -> bool:
         """A request, or an answer that a later one replaced. Another tool may have spelt its URL."""

@@ -1,13 +1,13 @@
 """Pruning an imported item: what stays of an original that must go is first written to our own WARCs."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing
 from itertools import islice
 from tempfile import TemporaryFile
 
 from deposit import captures
 from deposit.importing import revisits
-from deposit.models import Element, ImportFile, Provenance
+from deposit.models import Element, ImportFile, Item, Provenance
 from deposit.review.selection import Selection
 from deposit.temporary import repository, segments
 
@@ -36,18 +36,17 @@ def move_next(selection: Selection, dropped: list[str], after: tuple[bool, int])
     moved = [each for each in batch if each.url not in selection and _must_move(each, selection, dropped)]
     with closing(segments.Segments(item.pk, revisits.ABOUT)) as warcs:
         for element in moved:
-            _write(element, warcs)
+            restate(element, warcs)
     segments.commit(item.pk, warcs.take_grown())
     fields = ["warc", "offset", "length", "payload_digest", "source_item", "source_url", "source_at"]
     Element.objects.bulk_update(moved, fields, batch_size=100)
     return of_revisits, batch[-1].pk
 
 
-def detach_waiting(selection: Selection, dropped: list[str]) -> None:
+def detach_waiting(item: Item, chosen: Container[str], dropped: list[str]) -> None:
     """Revisits without an original keep their heads, since their records may be dropped or moved."""
-    item = selection.item
     for revisit in item.waiting_revisits.iterator(BATCH):
-        if revisit.url in selection:
+        if revisit.url in chosen:
             revisit.delete()
         elif revisit.warc and (revisit.warc in dropped or "/" not in revisit.warc):
             revisit.head, revisit.warc = captures.raw_head(revisits.head_of(revisit, item)), ""
@@ -76,7 +75,8 @@ def _must_move(element: Element, selection: Selection, dropped: list[str]) -> bo
     return source.warc in dropped or source.url in selection
 
 
-def _write(element: Element, warcs: segments.Segments) -> None:
+def restate(element: Element, warcs: segments.Segments) -> None:
+    """Write it a record that stands alone, and point the instance at that."""
     with TemporaryFile(dir=repository.folder(element.item_id)) as body:
         record, _coding = captures.as_response(element, body)
         element.warc, element.offset, element.length = warcs.append(record.compressed())

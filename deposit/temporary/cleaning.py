@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from deposit import copies
 from deposit.checks import changes
-from deposit.models import Item, Provenance, Thumbnail
+from deposit.models import Clearance, Item, Provenance, Thumbnail
 from deposit.temporary import repository
 from formats.durable import make_folders
 
@@ -55,6 +55,8 @@ def clean() -> None:
     ).delete()
     folders = repository.root().glob("????????-????-????-????-????????????")
     items = Item.objects.filter(pk__in=[UUID(folder.name) for folder in folders])
+    # An erasure writes an item's new WARCs there.
+    items = items.exclude(pk__in=Clearance.unfinished().values("item"))
     for item in items.filter(state=Item.State.DEPOSITED):
         repository.remove(item.pk)
     for item in Item.objects.filter(state=Item.State.SAMPLE, started_at__lt=timezone.now() - SAMPLE_LIFE):

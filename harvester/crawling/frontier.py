@@ -176,6 +176,12 @@ def ask_again(harvest_id: UUID, redirects: Collection[str]) -> None:
         )
 
 
+def fetch_anew(harvest_id: UUID, urls: Collection[str]) -> None:
+    """For answers that could not be kept."""
+    if urls:
+        _reopen(_by_url(harvest_id, urls))
+
+
 def insist(harvest_id: UUID, leads: Collection[Lead]) -> int:
     """Queue these, whatever became of them before, unless they are captured well. Gives their number."""
     add(harvest_id, map(Offer, leads))

@@ -1,6 +1,6 @@
 """Opening and saving a harvest. Each function is one transaction under the job's lease."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.conf import settings
@@ -14,7 +14,7 @@ from deposit.models import Element, Finding, Item
 from deposit.registry.rules import Rules
 from deposit.temporary import segments
 from harvester import control
-from harvester.crawling import frontier
+from harvester.crawling import frontier, revisits
 from harvester.crawling.journal import Batch, Journal
 from harvester.fetching import client
 from harvester.fetching.session import Session
@@ -66,11 +66,14 @@ def save(lease: Lease, batch: Batch, session: Session) -> Orders:
     segments.commit(item_id, batch.warc_sizes)
     if batch.superseded:
         _drop_superseded(lease, batch)
+    if orphans := set(revisits.of_erased(batch.elements)):
+        batch = replace(batch, elements=[each for each in batch.elements if each["url"] not in orphans])
     if batch.elements:
         _insert_elements(lease, batch)
     frontier.settle(batch.outcomes)
     frontier.add(item_id, batch.offers)
     frontier.ask_again(item_id, batch.ask_again)
+    frontier.fetch_anew(item_id, orphans)
     for finding in batch.findings:
         finding.item_id = item_id
     Finding.objects.bulk_create(batch.findings)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from deposit.models import Element, Item
+from deposit.models import Element, ErasedElement, Item
 from formats.http import Head
 
 MAX_VALIDATOR = 500
@@ -15,7 +15,7 @@ MAX_VALIDATOR = 500
 
 def baseline(item: Item) -> UUID | None:
     """Only a deposited item will do: discarding a candidate must never break another item."""
-    deposited = item.publication.items.filter(state=Item.State.DEPOSITED).exclude(
+    deposited = item.publication.items.filter(state=Item.State.DEPOSITED, erased_at=None).exclude(
         source__in=[Item.Source.EXCERPT, Item.Source.IMPORT]
     )
     return deposited.order_by("-started_at").values_list("pk", flat=True).first()
@@ -25,7 +25,20 @@ def earlier_captures(baseline_id: UUID | None, urls: Collection[str]) -> dict[st
     if not baseline_id or not urls:
         return {}
     elements = Element.objects.filter(item=baseline_id, key__in={Element.key_of(url) for url in urls})
+    elements = elements.filter(~ErasedElement.named_by_revisit())
     return {element.url: element for element in elements.select_related("item").order_by("pk")}
+
+
+def of_erased(elements: Collection[dict[str, Any]]) -> list[str]:
+    """The URLs of those new revisits whose original has been erased since it was looked up."""
+    if not (revisits := [element for element in elements if element.get("source_item_id")]):
+        return []
+    erased = ErasedElement.objects.filter(item__in={each["source_item_id"] for each in revisits})
+    if not erased.exists():
+        return []
+    erased = erased.filter(key__in={Element.key_of(each["source_url"]) for each in revisits})
+    gone = set(erased.values_list("item", "url", "captured_at"))
+    return [e["url"] for e in revisits if (e["source_item_id"], e["source_url"], e["source_at"]) in gone]
 
 
 def conditions(earlier: Element | None) -> dict[str, str]:

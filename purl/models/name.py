@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -103,6 +104,14 @@ class Name(models.Model):
     @property
     def rights(self) -> Rights:
         return Rights(self.access, self.embargo_until, self.after_embargo)
+
+    @property
+    def erased_on(self) -> date | None:
+        """If it is the tombstone of something that was erased."""
+        try:
+            return date.fromisoformat(self.description.get("erased", ""))
+        except ValueError:
+            return None
 
     @property
     def copies(self) -> list[Copy]:

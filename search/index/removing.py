@@ -19,7 +19,7 @@ BATCH = 500
 
 @transaction.atomic
 def forget(item_id: UUID, element_ids: Collection[int]) -> None:
-    """Remove at once all that these elements gave to the index, unless another element gives it too.
+    """Nothing is found by these elements from now on. `sweep` then removes the texts that only they gave.
 
     Call it first in the transaction that deletes them. The item's labels may quote their links, so those go
     too, and a worker makes them again.
@@ -29,8 +29,6 @@ def forget(item_id: UUID, element_ids: Collection[int]) -> None:
     Coverage.objects.filter(pk=item_id).update(stock="")
     Sighting.objects.filter(item=item_id).update(label=None)
     Sighting.objects.filter(item=item_id, element__in=element_ids).delete()
-    # A whole sweep, since nothing leads from an element to its earlier readings and labels.
-    sweep()
     queue.request(Job.Kind.INDEX, item_id)
 
 

@@ -88,7 +88,7 @@ class Entry(models.Model):
 
 
 class Spelling(models.Model):
-    """A word that some text has had. Rows are only added, and may repeat, so that no worker waits."""
+    """A word that some text has had. Rows may repeat, so that no worker waits. Erasures remove them."""
 
     spelling = models.TextField(db_collation="C")
     folded = models.TextField(db_collation="C")

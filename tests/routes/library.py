@@ -29,6 +29,7 @@ from purl.models import Purl, Target, Upload
 from purl.rights import Access, Rights
 from replay import passes
 from tests import items
+from tests.law import erasing
 from tests.routes import blocked, cases, permissions, room
 from tests.transfer import examples
 
@@ -66,6 +67,7 @@ def build():
         **_resolver(),
         **cases.build(),
         **room.build(),
+        "erasure": erasing.proposed(journal.items.earliest("started_at"), SITE).pk,
         "sheet": importing.preview("titles.csv", b"Title,ISSN\nBoletim,\nErrado,1234-5678\n").pk,
         "import": intake.submit([__file__], publication=journal, by="test").pk,
         "job": models.Job.objects.create(kind="index", subject=uuid4(), failed=True, error="No room").pk,

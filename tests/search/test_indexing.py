@@ -23,6 +23,7 @@ from formats.text.extractor import Extractor
 from search.index import backlog, indexing, links, planning, reading, removing, saving
 from search.models import Extraction, LinkSet, Mention, Share, Sighting, Surrogate, Text
 from search.tasks import index_item, tend_index
+from tests.deposit.stores import root, stored_path, warc_path
 from tests import items
 from tests.instances import eventually
 from tests.items import Page
@@ -56,7 +57,7 @@ def linking_to(url):
 
 
 def warc_of(item):
-    return repository.warc_path(item.pk, "test.warc.gz")
+    return warc_path(item.pk, "test.warc.gz")
 
 
 def deposit(item):
@@ -199,6 +200,7 @@ def test_a_forgotten_element_leaves_no_word_behind_not_even_in_labels(publish, n
     with transaction.atomic():
         removing.forget(item.pk, [erased.get().pk])
         erased.delete()
+    removing.sweep()
     assert (counts(), Text.objects.count(), Extraction.objects.count()) == ((2, 2, 2), 2, 2)
     indexing.wait()
     assert (names("lighthouse"), names("water")) == ([], [])

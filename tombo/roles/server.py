@@ -1,6 +1,8 @@
 """Serving one of the web applications."""
 
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from django.db import connections
 from granian import Granian
@@ -26,4 +28,14 @@ def serve(role: str, host: str, port: int, processes: int) -> None:
         respawn_failed_workers=True,
         # A browser's idle connection must not hold up a stop.
         workers_kill_timeout=3,
-    ).serve()
+    ).serve(target_loader=partial(_begin_process, role), wrap_loader=False)
+
+
+def _begin_process(role: str) -> Any:
+    """In each forked process, since a thread does not survive the fork."""
+    if role != "resolver":
+        from deposit.erasure import caches
+        from replay.responses import RECENT
+
+        caches.watch(RECENT.clear)
+    return import_module(f"tombo.wsgi.{role}").application

@@ -28,6 +28,12 @@ TOMBO_REPLAY_INTERNAL_URL = environment.origin("TOMBO_REPLAY_INTERNAL_URL", TOMB
 TOMBO_REPLAY_DOMAIN = environment.domain("TOMBO_REPLAY_DOMAIN", "replay.localhost")
 # Replay may not import the harvester.
 WHY_NOT_CAPTURED = "harvester.reports.missed.explanation"
+# Nor may deposit import the apps that have to forget what is erased.
+ERASURE_HOOKS = {
+    "hide": "search.index.removing.forget",
+    "scour": "search.index.erasing.scour",
+    "cleared": "harvester.erasing.forget",
+}
 TOMBO_CONTACT_URL = environment.link("TOMBO_CONTACT_URL", TOMBO_URL)
 TOMBO_CHROMIUM = environment.text("TOMBO_CHROMIUM")
 TOMBO_THUMBNAILS = environment.flag("TOMBO_THUMBNAILS", "1")

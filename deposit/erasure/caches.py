@@ -1,0 +1,55 @@
+"""Emptying what each machine keeps for speed. None of it can be served without its element's row."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from deposit import copies
+from deposit.models import ErasedElement, Erasure
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 60
+# A request that began before the confirmation may fill a cache after it, and clocks differ.
+AFTERMATH = timedelta(minutes=10)
+
+
+def drop_copies() -> None:
+    paths = list(copies.folder().glob("*"))
+    erased = ErasedElement.objects.filter(sha256__in=[path.stem for path in paths])
+    digests = set(erased.values_list("sha256", flat=True))
+    for path in paths:
+        if path.stem in digests:
+            path.unlink(missing_ok=True)
+
+
+def look(since: datetime | None, *also: Callable[[], None]) -> None:
+    """Empty the caches if anything was erased lately. `also` empty those in this process's memory."""
+    if since is None or Erasure.objects.filter(confirmed_at__gte=since - AFTERMATH).exists():
+        drop_copies()
+        for empty in also:
+            empty()
+
+
+def watch(*also: Callable[[], None]) -> None:
+    """For the life of a server's process, which no job can reach."""
+    threading.Thread(target=_keep_looking, args=also, name="erasures", daemon=True).start()
+
+
+def _keep_looking(*also: Callable[[], None]) -> None:
+    since = None
+    while True:
+        time.sleep(LOOK_SECONDS)
+        began = timezone.now()
+        try:
+            look(since, *also)
+            since = began
+        except Exception as error:
+            logger.warning("The caches were not checked for erased files, and will be again: %s", error)
+        finally:
+            connection.close()

@@ -1,0 +1,99 @@
+"""The job that carries out a confirmed erasure. Safe to run twice, and to kill at any point."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from deposit.erasure import caches, clearing, heirs, restating, storing, traces, waiting
+from deposit.erasure.waiting import Busy
+from deposit.jobs import leases
+from deposit.models import Clearance, Erasure, Event, Item, Job
+from deposit.permanent import repository
+
+PAUSE = 10
+_LOCK = "hashtextextended('erasure', 0)"
+
+
+def carry_out(erasure_id: UUID | str) -> None:
+    with leases.claim(Job.Kind.ERASE, erasure_id) as lease:
+        if not lease:
+            return
+        erasure = Erasure.objects.get(pk=erasure_id)
+        try:
+            with _alone():
+                _advance(erasure, lease)
+        except Busy as reason:
+            lease.release(after=PAUSE, note=str(reason))
+            return
+        with transaction.atomic():
+            lease.finish()
+            _complete(erasure)
+
+
+def _advance(erasure: Erasure, lease: leases.Lease) -> None:
+    caches.drop_copies()
+    if not erasure.forgotten:
+        traces.hook("scour")()
+        Erasure.objects.filter(pk=erasure.pk).update(forgotten=True)
+    heirs.provide(erasure, lease)
+    # Before any bytes go, so that the permanent repository alone can always resolve its revisits.
+    for clearance in erasure.clearances.filter(repointed=True).order_by("pk"):
+        _store_repointed(clearance, lease)
+    busy = None
+    for clearance in Clearance.unfinished().filter(erasure=erasure).order_by("pk"):
+        try:
+            clearing.clear(clearance, lease)
+        except Busy as reason:
+            busy = reason
+    if busy:
+        raise busy
+    kept = erasure.clearances.filter(item__state=Item.State.DEPOSITED).values_list("item", flat=True)
+    if not all(map(repository.is_everywhere, kept)):
+        raise Busy(_("It waits for the replicas to follow."))
+
+
+def _store_repointed(clearance: Clearance, lease: leases.Lease) -> None:
+    item = clearance.item
+    # Its index may have been written before its revisits changed.
+    if item.state == Item.State.DEPOSITING:
+        raise waiting.on_item(item)
+    if item.state == Item.State.DEPOSITED:
+        item.events.get_or_create(
+            kind=Event.Kind.REPOINTED,
+            detail=clearance.erasure.order,
+            at__gte=clearance.erasure.confirmed_at,
+            defaults={"publication_id": item.publication_id, "agent": clearance.erasure.confirmed_by},
+        )
+        storing.store_index(item)
+        restating.clear_workplace(item)
+    with transaction.atomic():
+        lease.check()
+        clearance.repointed = False
+        if clearance.extent == Clearance.Extent.NOTHING:
+            clearance.stage = Clearance.Stage.DONE
+        clearance.save()
+
+
+def _complete(erasure: Erasure) -> None:
+    unfinished = Erasure.objects.filter(pk=erasure.pk, state=Erasure.State.CONFIRMED)
+    if unfinished.update(state=Erasure.State.COMPLETE, completed_at=timezone.now()):
+        Event.record(erasure.item, Event.Kind.ERASURE_COMPLETED, detail=erasure.order)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Two erasures may have an item in common. The lock goes with the connection if the worker is killed."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_lock({_LOCK})")
+        if not cursor.fetchone()[0]:
+            raise Busy(_("It waits for another erasure."))
+    try:
+        yield
+    finally:
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")

@@ -1,0 +1,137 @@
+"""Ridding one item's files of what is erased: new files first, rows second, deletion last."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+from django.conf import settings
+from django.db import transaction
+
+from deposit import captures
+from deposit.checks import verdicts
+from deposit.delivery import incoming
+from deposit.erasure import originals, restating, storing, traces, waiting
+from deposit.erasure.restating import Restating
+from deposit.jobs.leases import Lease
+from deposit.models import ArchiveFile, Clearance, Element, Item, Provenance
+from deposit.permanent import repository as permanent
+from deposit.review import amendments, unpacking
+from deposit.review.rewriting import Rewriting
+from deposit.temporary import repository as temporary
+from formats import posts
+from formats.durable import sync_folder
+
+Stage = Clearance.Stage
+
+
+class _Without(Rewriting):
+    """The erased elements have no rows any more, so a record that has one stays, whatever its URL."""
+
+    def _element_goes(self, url: str) -> bool:
+        return False
+
+    def _open(self, archive: ArchiveFile) -> BinaryIO:
+        if self._item.state == Item.State.DEPOSITED:
+            return permanent.open_warc(self._item.pk, archive.name)
+        return super()._open(archive)
+
+
+def clear(clearance: Clearance, lease: Lease) -> None:
+    """Call once no revisit relies on what goes. Raises Busy."""
+    with transaction.atomic():
+        waiting.require_settled(clearance.item)
+    if clearance.stage == Stage.ORDERED:
+        (_empty if clearance.extent == Clearance.Extent.WHOLE else _rewrite)(clearance, lease)
+    with transaction.atomic():
+        traces.remove(clearance)
+        traces.hook("cleared")(clearance)
+    if clearance.item.state == Item.State.DEPOSITED:
+        storing.purge(clearance)
+    _delete_local_files(clearance)
+    with transaction.atomic():
+        lease.check()
+        clearance.stage = Stage.DONE
+        clearance.save()
+
+
+def _empty(clearance: Clearance, lease: Lease) -> None:
+    clearance.originals = originals.held(clearance.item)
+    with transaction.atomic():
+        waiting.require_settled(clearance.item)
+        lease.check()
+        clearance.item.archive_files.all().delete()
+        _switched(clearance)
+
+
+def _rewrite(clearance: Clearance, lease: Lease) -> None:
+    item, gone = clearance.item, clearance.erasure.elements.filter(item=clearance.item)
+    dropped = clearance.originals = originals.holding(item, gone, gone.values("former_id"))
+    urls = {spelling for url in gone.values_list("url", flat=True) for spelling in _as_recorded(url)}
+    new = Restating(item, lease)
+    if item.source == Item.Source.IMPORT:
+        with transaction.atomic():
+            unpacking.detach_waiting(item, urls, dropped)
+    with TemporaryFile("w+", dir=new.warcs.folder) as moves, closing(new.warcs):
+        rewriting = _Without(item, urls, moves, new.warcs)
+        rewriting.copy(also=set(gone.values_list("warc", "offset")))
+        for element in _stranded(item, dropped):
+            new.add(element)
+        with new.switching():
+            rewriting.apply()
+            new.apply()
+            item.archive_files.filter(name__in=dropped).delete()
+            _switched(clearance)
+            amendments.take_stock(item)
+
+
+def _as_recorded(url: str) -> set[str]:
+    """The records of a POST have the URL as it was asked."""
+    return {url, url[: url.rindex(posts.MARK) - 1]} if posts.is_post(url) else {url}
+
+
+def _stranded(item: Item, dropped: list[str]) -> Iterator[Element]:
+    """Those that stay, though their record or their original's is in a file that goes."""
+    if not dropped:
+        return
+    yield from item.elements.filter(warc__in=dropped).order_by("warc", "offset").iterator(2000)
+    for revisit in item.elements.filter(source_item=item).exclude(warc__in=dropped).iterator(2000):
+        if captures.source_of(revisit).warc in dropped:
+            yield revisit
+
+
+def _switched(clearance: Clearance) -> None:
+    gone = clearance.erasure.elements.filter(item=clearance.item)
+    Provenance.objects.filter(element__in=gone.values("former_id")).delete()
+    gone.update(former_id=None, warc="", offset=0, length=0)
+    if clearance.item.state == Item.State.DEPOSITED:
+        verdicts.request_after(clearance.item)
+    clearance.stage = Stage.SWITCHED
+    clearance.save()
+
+
+def _delete_local_files(clearance: Clearance) -> None:
+    item, folder = clearance.item, temporary.folder(clearance.item_id)
+    for delivery_id in item.deliveries.values_list("pk", flat=True):
+        _remove_folder(incoming.folder(delivery_id))
+        _remove_folder(Path(settings.TOMBO_HOME) / "quarantine" / str(delivery_id))
+    if item.state == Item.State.DEPOSITED or clearance.extent == Clearance.Extent.WHOLE:
+        _remove_folder(folder)
+        return
+    with transaction.atomic():
+        waiting.require_settled(item)
+        restating.clear_workplace(item)
+    for name in clearance.originals:
+        (folder / name).unlink(missing_ok=True)
+    for changed in {folder, *((folder / name).parent for name in clearance.originals)}:
+        with suppress(FileNotFoundError):
+            sync_folder(changed)
+
+
+def _remove_folder(folder: Path) -> None:
+    """Unlike routine cleaning, this must not pass over an error."""
+    if folder.exists():
+        shutil.rmtree(folder)
+        sync_folder(folder.parent)

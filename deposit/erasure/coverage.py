@@ -1,0 +1,98 @@
+"""Which captures an erasure covers, and what it would leave."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Count, QuerySet, Sum
+
+from deposit.access import blocking
+from deposit.erasure import originals
+from deposit.models import Element, Erasure, Item
+from formats import timestamps
+
+LISTED = 100
+GROWING = (Item.State.COLLECTING, Item.State.SAMPLING)
+
+
+class Loss(NamedTuple):
+    item: Item
+    files: int
+    is_whole: bool
+    originals: list[str]
+
+
+@dataclass
+class Forecast:
+    captures: QuerySet[Element]
+    files: int
+    size: int
+    items: int
+    losses: list[Loss]
+    # The same content in captures that are not covered.
+    twins: int
+    twin_items: list[Item]
+    fingerprint: str
+
+    @property
+    def left_out(self) -> int:
+        return self.items - len(self.losses)
+
+
+def named(erasure: Erasure) -> QuerySet[Element]:
+    """Those in its own item."""
+    elements = Element.objects.filter(item=erasure.item_id)
+    if erasure.url:
+        elements = elements.filter(key=Element.key_of(erasure.url), url=erasure.url)
+    if erasure.timestamp:
+        moment = timestamps.parse(erasure.timestamp)
+        elements = elements.filter(captured_at__range=(moment, moment.replace(microsecond=999_999)))
+    return elements
+
+
+def covered(erasure: Erasure) -> QuerySet[Element]:
+    if not erasure.everywhere:
+        return named(erasure)
+    return Element.objects.filter(pk__in=named(erasure).values("pk").union(_alike(erasure).values("pk")))
+
+
+def takes_whole(erasure: Erasure, item: Item, files: int) -> bool:
+    """An item that loses all its files is erased with them."""
+    if item.pk == erasure.item_id and not erasure.url:
+        return True
+    return item.state not in GROWING and files >= item.files
+
+
+def fingerprint(rows: QuerySet[Any], field: str = "pk") -> str:
+    return "{files}:{ids}".format(**rows.aggregate(files=Count(field), ids=Sum(field, default=0)))
+
+
+def forecast(erasure: Erasure) -> Forecast:
+    captures = covered(erasure)
+    counts = {erasure.item_id: 0} | dict(captures.values_list("item").annotate(Count("pk")))
+    twins = Element.objects.none() if erasure.everywhere else _alike(erasure).exclude(pk__in=captures)
+    items = Item.objects.select_related("publication", "name").order_by("started_at", "pk")
+    return Forecast(
+        captures=captures.select_related("item__publication").order_by("captured_at", "key", "pk"),
+        files=sum(counts.values()),
+        size=captures.aggregate(size=Sum("size", default=0))["size"],
+        items=len(counts),
+        losses=[
+            _loss(erasure, item, captures, counts[item.pk]) for item in items.filter(pk__in=counts)[:LISTED]
+        ],
+        twins=twins.count(),
+        twin_items=list(items.filter(pk__in=twins.values("item"))[:LISTED]),
+        fingerprint=fingerprint(captures),
+    )
+
+
+def _alike(erasure: Erasure) -> QuerySet[Element]:
+    """Empty files are all alike, and say nothing."""
+    digests = named(erasure).filter(size__gt=0).values_list("sha256", flat=True)
+    return blocking.same_content(digests, states=Item.State.values)
+
+
+def _loss(erasure: Erasure, item: Item, captures: QuerySet[Element], files: int) -> Loss:
+    if takes_whole(erasure, item, files):
+        return Loss(item, files, True, [])
+    own = captures.filter(item=item)
+    return Loss(item, files, False, originals.holding(item, own, own.values("pk")))

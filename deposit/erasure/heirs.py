@@ -1,0 +1,93 @@
+"""Keeping whole the revisits of an erased capture: one gets the payload, and the others point at it."""
+
+from contextlib import closing
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Case, QuerySet, When
+
+from deposit.erasure import waiting
+from deposit.erasure.restating import Restating
+from deposit.jobs.leases import Lease
+from deposit.models import Clearance, Element, ErasedElement, Erasure, Item, Job
+
+# The capture that revisits name, and their status: a 304 stands for its original's head too.
+_Need = tuple[Any, ...]
+
+
+def provide(erasure: Erasure, lease: Lease) -> None:
+    """The earliest deposited item inherits. Any other can only provide for itself. Raises Busy."""
+    _let_harvests_save(erasure)
+    deposited_first = Case(When(state=Item.State.DEPOSITED, then=0), default=1)
+    items = Item.objects.order_by(deposited_first, "started_at", "pk")
+    while item := items.filter(pk__in=_orphans(erasure).values("item")).first():
+        with transaction.atomic():
+            waiting.require_settled(item)
+            _enlist(erasure, item.pk)
+        _inherit(erasure, item, lease)
+
+
+def _orphans(erasure: Erasure) -> QuerySet[Element]:
+    losing = erasure.clearances.exclude(extent=Clearance.Extent.NOTHING).values("item")
+    return Element.objects.filter(ErasedElement.named_by_revisit(), source_item__in=losing)
+
+
+def _let_harvests_save(erasure: Erasure) -> None:
+    """One that was saving at the confirmation may add a revisit. It holds its job's row meanwhile."""
+    titles = erasure.clearances.values("item__publication")
+    running = Item.objects.filter(publication__in=titles, state__in=waiting.UNSETTLED).values("pk")
+    with transaction.atomic():
+        list(Job.objects.filter(kind=Job.Kind.HARVEST, subject__in=running).select_for_update())
+
+
+def _enlist(erasure: Erasure, item_id: object) -> None:
+    clearance, _new = erasure.clearances.get_or_create(
+        item_id=item_id, defaults={"extent": Clearance.Extent.NOTHING}
+    )
+    clearance.repointed = True
+    if clearance.extent == Clearance.Extent.NOTHING:
+        clearance.stage = Clearance.Stage.ORDERED
+    clearance.save()
+
+
+def _inherit(erasure: Erasure, item: Item, lease: Lease) -> None:
+    restating = Restating(item, lease)
+    heirs: dict[_Need, int] = {}
+    revisits = _orphans(erasure).filter(item=item).select_related("item").order_by("captured_at", "pk")
+    with closing(restating.warcs):
+        for each in revisits.iterator(2000):
+            need = (each.source_item_id, each.source_url, each.source_at, each.payload_digest, each.status)
+            if need not in heirs:
+                heirs[need] = each.pk
+                restating.add(each)
+    with restating.switching():
+        restating.apply()
+        for item_id in _repoint(item, heirs):
+            _enlist(erasure, item_id)
+
+
+def _repoint(item: Item, heirs: dict[_Need, int]) -> list[object]:
+    """Gives the items whose revisits changed."""
+    if not heirs:
+        return []
+    columns = [*map(list, zip(*heirs, strict=True)), list(heirs.values())]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            WITH moved AS (
+                UPDATE deposit_element AS revisit
+                SET source_item_id = heir.item_id, source_url = heir.url, source_at = heir.captured_at,
+                    payload_digest = heir.payload_digest, packing = heir.packing
+                FROM unnest(%s::uuid[], %s, %s, %s, %s, %s) AS need (item, url, at, digest, status, heir)
+                JOIN deposit_element AS heir ON heir.id = need.heir
+                WHERE (revisit.source_item_id, revisit.source_url, revisit.source_at)
+                        = (need.item, need.url, need.at)
+                    AND (revisit.payload_digest, revisit.status) = (need.digest, need.status)
+                    AND (%s OR revisit.item_id = heir.item_id)
+                RETURNING revisit.item_id
+            )
+            SELECT DISTINCT item_id FROM moved
+            """,
+            [*columns, item.state == Item.State.DEPOSITED],
+        )
+        return [row[0] for row in cursor.fetchall()]

@@ -1,0 +1,32 @@
+"""What the harvester forgets when an item's files are erased."""
+
+from django.db.models import Q
+
+from deposit.models import Clearance
+from harvester.models import RemoteFile, RobotsFile, Source, Target
+from harvester.transfer import landing
+
+
+def forget(clearance: Clearance) -> None:
+    targets = Target.objects.filter(harvest=clearance.item_id)
+    robots_files = RobotsFile.objects.filter(harvest=clearance.item_id)
+    if clearance.extent != Clearance.Extent.WHOLE:
+        urls = clearance.erasure.elements.filter(item=clearance.item_id).values_list("url", flat=True)
+        # The links of a page are part of what it says.
+        targets = targets.filter(Q(url__in=urls) | Q(via__in=urls, status=None))
+        origins = [url.removesuffix("/robots.txt") for url in urls.filter(url__endswith="/robots.txt")]
+        robots_files = robots_files.filter(origin__in=origins)
+    targets.delete()
+    robots_files.delete()
+    _remove_transferred(clearance)
+
+
+def _remove_transferred(clearance: Clearance) -> None:
+    """Import would find that the library has had these files, and not take them again."""
+    dropped = clearance.item.import_files.filter(path__in=clearance.originals).exclude(sha256="")
+    same = RemoteFile.objects.filter(source__in=Source.objects.all(), sha256__in=dropped.values("sha256"))
+    for file in same:
+        landing.remove(file)
+    same.filter(state__in=[RemoteFile.State.HERE, RemoteFile.State.REFUSED]).update(
+        state=RemoteFile.State.IMPORTED, error=""
+    )
