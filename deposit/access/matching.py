@@ -24,28 +24,33 @@ _PLAIN = f"""left(
 _OWN_QUERY, _BLOCK_QUERY = (
     f"substr({table}.key, strpos({table}.key, '?') + 1)" for table in ("own", "block")
 )
+_IS_SAME = "block.key = ANY(ARRAY[own.key, {sha256}])"
 # A key's parameters are sorted, so those that a prefix names may stand anywhere among them.
-_NAMES = f"""
-    CASE
-        WHEN block.kind = 'digest' THEN block.key = {{sha256}}
-        WHEN block.kind = 'url' THEN block.key = own.key
-        WHEN starts_with(own.key, block.key) THEN true
-        WHEN strpos(block.key, '?') = 0 THEN false
-        WHEN split_part(block.key, '?', 1) <> split_part(own.key, '?', 1) THEN false
-        ELSE string_to_array({_OWN_QUERY}, '&')
-                @> string_to_array(regexp_replace({_BLOCK_QUERY}, '&?[^&]*$', ''), '&')
-            AND strpos('&' || {_OWN_QUERY}, '&' || split_part({_BLOCK_QUERY}, '&', -1)) > 0
-    END
-    AND (block.since <= {{at}}) IS NOT false AND (block.before > {{at}}) IS NOT false
-"""
-# Each `OFFSET 0` keeps the planner to one plain key and one look at the index for each capture.
+_BEGINS = f"""CASE
+    WHEN starts_with(own.key, block.key) THEN true
+    WHEN starts_with(block.key, split_part(own.key, '?', 1) || '?') THEN
+        string_to_array({_OWN_QUERY}, '&')
+            @> string_to_array(regexp_replace({_BLOCK_QUERY}, '&?[^&]*$', ''), '&')
+        AND strpos('&' || {_OWN_QUERY}, '&' || split_part({_BLOCK_QUERY}, '&', -1)) > 0
+END"""
+_IN_TIME = "(since <= {at}) IS NOT false AND (before > {at}) IS NOT false"
+# Each `OFFSET 0` keeps the planner to one plain key, and to the indexes, for each capture.
 _OWN = f"(SELECT {_PLAIN} AS key OFFSET 0) own"
+# The shortest prefix on a host bounds the run of its prefixes that a key can begin with.
 _IN_FORCE = f"""
     FROM {_OWN}, LATERAL (
-        SELECT audience FROM deposit_block block
-        WHERE anchor = ANY(ARRAY[own.key, split_part(own.key, ')', 1), {{sha256}}]) AND lifted_at IS NULL
-            AND {_NAMES} OFFSET 0
-    ) found
+        SELECT audience, since, before FROM deposit_block block
+        WHERE lifted_at IS NULL AND kind <> 'prefix' AND {_IS_SAME}
+        UNION ALL
+        SELECT audience, since, before FROM deposit_block block
+        WHERE lifted_at IS NULL AND kind = 'prefix' AND key >= left(split_part(own.key, '?', 1), (
+            SELECT length(key) FROM deposit_block
+            WHERE lifted_at IS NULL AND kind = 'prefix'
+                AND split_part(key, ')', 1) = split_part(own.key, ')', 1)
+            ORDER BY 1 LIMIT 1
+        )) AND key < split_part(own.key, '?', 1) || '@' AND {_BEGINS}
+        OFFSET 0
+    ) found WHERE {_IN_TIME}
 """
 
 
@@ -75,7 +80,7 @@ class _OfElement(Func):
 class HiddenFrom(_OfElement):
     """Whether a block that is in force for one of these audiences names an element."""
 
-    sql = f"EXISTS (SELECT {_IN_FORCE} WHERE audience = ANY({{}}::text[]) OFFSET 0)"
+    sql = f"EXISTS (SELECT {_IN_FORCE} AND audience = ANY({{}}::text[]) OFFSET 0)"
 
     def __init__(self, audiences: list[str]) -> None:
         super().__init__("{" + ",".join(audiences) + "}")
@@ -87,7 +92,7 @@ class NamedBy(_OfElement):
     sql = f"""EXISTS (
         SELECT FROM {_OWN},
         (VALUES ({{}}, {{}}, {{}}::timestamptz, {{}}::timestamptz)) block (kind, key, since, before)
-        WHERE {_NAMES} OFFSET 0
+        WHERE CASE WHEN kind = 'prefix' THEN {_BEGINS} ELSE {_IS_SAME} END AND {_IN_TIME} OFFSET 0
     )"""
 
     def __init__(self, block: Block) -> None:

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from deposit.access import blocking
-from deposit.models import Element, Item
+from deposit.models import Block, Element, Item
 from purl.rights import Access, Reader, Rights, may_see
 
 
@@ -12,12 +12,17 @@ def items(reader: Reader) -> QuerySet[Item]:
     return Item.objects.filter(_allowed(reader, "name__"), state=Item.State.DEPOSITED)
 
 
-def elements(reader: Reader, *, candidates: bool = False) -> QuerySet[Element]:
-    """Whatever shows captures to readers starts from here. Staff may ask for `candidates` too."""
+def elements(reader: Reader, *, candidates: bool = False, at_once: bool = False) -> QuerySet[Element]:
+    """Whatever shows captures to readers starts from here. Staff may ask for `candidates` too.
+
+    If it will be read `at_once` and no block is in force now, its captures are spared the test for one.
+    """
     shown = _allowed(reader, "item__name__") & Q(item__state=Item.State.DEPOSITED)
     if candidates and reader.staff:
         shown |= Q(item__state__in=[Item.State.CANDIDATE, Item.State.DEPOSITING])
-    return Element.objects.filter(shown, ~blocking.hidden_from(reader))
+    if not at_once or Block.objects.filter(lifted_at=None).exists():
+        shown &= ~blocking.hidden_from(reader)
+    return Element.objects.filter(shown)
 
 
 def _allowed(reader: Reader, name: str) -> Q:

@@ -1,8 +1,12 @@
 import uuid
 
 from django.db import models
+from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+_IN_FORCE, _PREFIX = models.Q(lifted_at=None), models.Q(kind="prefix")
+_HOST = models.Func("key", template="split_part(%(expressions)s, ')', 1)")
 
 
 class Case(models.Model):
@@ -65,18 +69,6 @@ class Block(models.Model):
     target = models.TextField()
     # A SHA-256, or a plain key or its beginning: see `access.matching`. `blocking.draft` makes it.
     key = models.TextField(db_collation="C")
-    # What it is looked up by: the host of a prefix, or else the whole key.
-    anchor = models.GeneratedField(
-        expression=models.Case(
-            models.When(
-                kind="prefix", then=models.Func("key", template="split_part(%(expressions)s, ')', 1)")
-            ),
-            default="key",
-            output_field=models.TextField(),
-        ),
-        output_field=models.TextField(db_collation="C"),
-        db_persist=True,
-    )
     # It hides captures from `since` on, and before `before`.
     since = models.DateTimeField(null=True, blank=True)
     before = models.DateTimeField(null=True, blank=True)
@@ -86,7 +78,9 @@ class Block(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["anchor"], condition=models.Q(lifted_at=None), name="blocks_in_force")
+            models.Index(fields=["key"], condition=_IN_FORCE & ~_PREFIX, name="whole_blocks"),
+            models.Index(fields=["key"], condition=_IN_FORCE & _PREFIX, name="prefix_blocks"),
+            models.Index(_HOST, Length("key"), condition=_IN_FORCE & _PREFIX, name="shortest_prefixes"),
         ]
 
     def __str__(self) -> str:

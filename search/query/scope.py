@@ -60,7 +60,7 @@ class Scope:
         unfolded: bool = False,
     ) -> None:
         self.reader, self.filters, self.unfolded = reader, filters, unfolded
-        self.elements = visible.elements(reader, candidates=candidates)
+        self.elements = visible.elements(reader, candidates=candidates, at_once=True)
         columns = ("id", "url", "key", "captured_at", "mime", "warc", "offset")
         sql, values = self.elements.values(
             *columns, publication=F("item__publication")
