@@ -56,6 +56,6 @@ def _hindrance(publication: Publication, runs: list[datetime]) -> str:
         return _("It waits for the publisher’s consent. A run that is missed starts once that is given.")
     if not runs or runs[0] > timezone.now():
         return ""
-    if publication.items.filter(state=Item.State.COLLECTING).exists():
+    if publication.items.filter(state=Item.State.COLLECTING, source=Item.Source.HARVEST).exists():
         return _("A run is due. It starts when the harvest under way ends.")
     return _("A run is due, and is waiting for the scheduler.")

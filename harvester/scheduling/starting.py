@@ -25,7 +25,7 @@ def start_due() -> None:
     gaps.settle()
     control.stop_unconsented()
     due = Appointment.objects.filter(due__gt="", due__lte=appointments.stamp(now))
-    busy = Item.objects.filter(state=Item.State.COLLECTING).values("publication")
+    busy = Item.objects.filter(state=Item.State.COLLECTING, source=Item.Source.HARVEST).values("publication")
     # A run that waits for consent stays due, so that it starts as soon as that is given.
     free = due.filter(publication__awaits_consent=False).exclude(publication__in=busy).order_by("due")
     for key in free.values_list("pk", flat=True)[:BATCH]:

@@ -106,6 +106,11 @@ def test_beat_goes_on_after_the_clock_is_set_back(monkeypatch):
     assert app.amqp.router.route({}, "harvester.scheduling.start_due")["queue"].name == "celery"
 
 
+def test_a_long_import_holds_up_no_run(runs):
+    Item.objects.create(publication=scheduled("daily"), source=Item.Source.IMPORT)
+    assert runs("2028-01-04 12:00") == [1]
+
+
 def test_a_run_waits_for_the_harvest_under_way_and_survives_an_edit(runs, clock, staff_client):
     publication = scheduled("daily")
     collecting.start_harvest(publication, by="test")
