@@ -44,10 +44,10 @@ def foreign(body: IO[bytes]) -> Iterator[bytes]:
 
 def stored(body: Any, record: Iterable[bytes]) -> tuple[Any, Path]:
     from deposit.models import Element, Item
-    from deposit.permanent import repository
+    from deposit.permanent import ocfl, roots
 
     item = Item(pk=uuid4(), state=Item.State.DEPOSITED)
-    path = repository.root().object_path(item.pk.urn) / "v1/content/warc/a.warc.gz"
+    path = roots.configured()[0].path / ocfl.object_folder(item.pk) / "v1/content/warc/a.warc.gz"
     path.parent.mkdir(parents=True)
     with path.open("wb") as file:
         file.writelines(record)

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.http.response import ResponseHeaders
 from isal import isal_zlib
 
-from deposit.captures import DAMAGE, open_capture, read_range
+from deposit.captures import DAMAGE, doubt, open_capture, read_range, turns
 from deposit.models import Element
 from formats import media
 from formats.warc import Capture
@@ -115,10 +115,8 @@ def _whole(element: Element, manner: Manner) -> Ready:
         return ready
     if element.size > loop.MAX_REWRITTEN and _is_rewritten(element, manner):
         loop.leave()
-    with _reading(), open_capture(element, queries.originals) as capture:
-        stored = body = b"".join(capture.content())
-    if hashlib.sha256(body).hexdigest() != element.sha256:
-        raise Unreadable("its content does not have the recorded SHA-256")
+    capture, stored = _checked(element)
+    body = stored
     headers = _headers(element, capture, manner.links)
     if _is_rewritten(element, manner):
         # The harvester knew it for a style sheet or a script, whatever the server said.
@@ -133,6 +131,21 @@ def _whole(element: Element, manner: Manner) -> Ready:
         headers["ETag"] = f'"{element.sha256[:32]}-{isal_zlib.crc32(body):x}"'
     RECENT.keep(key, (headers, body))
     return headers, body
+
+
+def _checked(element: Element, turn: int = 0) -> tuple[Capture, bytes]:
+    """From the first store that has it right. S3 leaves the event loop by itself, as the ORM does."""
+    try:
+        with _reading(), open_capture(element, queries.originals, turn) as capture:
+            body = b"".join(capture.content())
+        if hashlib.sha256(body).hexdigest() != element.sha256:
+            doubt(element)
+            raise Unreadable("its content does not have the recorded SHA-256")
+    except Unreadable:
+        if turn + 1 not in turns():
+            raise
+        return _checked(element, turn + 1)
+    return capture, body
 
 
 def _head(element: Element, links: Links) -> dict[str, str]:

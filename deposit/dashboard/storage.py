@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from redis import Redis, RedisError
 
 from deposit.models import Item
-from deposit.permanent import repository as permanent
+from deposit.permanent import roots
 from deposit.temporary import repository as temporary
 
 KEY = "tombo:holdings:1"
@@ -45,16 +45,15 @@ class Store:
 
     @property
     def low(self) -> bool:
-        return not self.error and self.free < max(LOW_BYTES, self.capacity * LOW_SHARE)
+        return bool(self.capacity) and self.free < max(LOW_BYTES, self.capacity * LOW_SHARE)
 
 
 def stores() -> list[Store]:
     counted = _recall() or count_holdings()
     at = datetime.fromisoformat(counted["at"])
+    listed = roots.configured()
     return [
-        _measure(
-            Store(_("Permanent repository"), counted_at=at, **counted["permanent"]), permanent.root().path
-        ),
+        *(_measure_root(root, Store(_label(root), counted_at=at, **counted["permanent"])) for root in listed),
         _measure(Store(_("Temporary repository"), counted_at=at, **counted["temporary"]), temporary.root()),
     ]
 
@@ -79,6 +78,18 @@ def _recall() -> dict[str, Any]:
 
 def _redis() -> Redis:
     return Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)
+
+
+def _label(root: roots.StorageRoot) -> str:
+    return _("Permanent repository") + (f" ({root.name})" if len(roots.configured()) > 1 else "")
+
+
+def _measure_root(root: roots.StorageRoot, store: Store) -> Store:
+    try:
+        store.free, store.capacity = root.space() or (0, 0)
+    except OSError as error:
+        store.error = str(error)
+    return store
 
 
 def _measure(store: Store, path: Path) -> Store:

@@ -72,8 +72,8 @@ class Store(ABC):
         """With any unfinished `put` in it."""
 
     @abstractmethod
-    def remove_unfinished(self, folder: str, before: datetime) -> None:
-        """Remove what killed `put`s of before that time left."""
+    def remove_unfinished(self, folder: str, before: datetime | None = None) -> None:
+        """Remove what killed `put`s left: those begun before that time, or all, even any under way."""
 
     def space(self) -> Space | None:
         """None where it is not known."""

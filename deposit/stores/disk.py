@@ -88,10 +88,13 @@ class DiskStore(Store):
                     sync_folder(path.parent)
             self._prune(path.parent)
 
-    def remove_unfinished(self, folder: str, before: datetime) -> None:
+    def remove_unfinished(self, folder: str, before: datetime | None = None) -> None:
         for entry in self._walk(folder):
-            if _is_unfinished(entry.key) and entry.modified < before:
+            if _is_unfinished(entry.key) and (before is None or entry.modified < before):
                 self.delete(entry.key)
+        for inner, _folders, files in os.walk(self._path(folder), topdown=False) if folder else ():
+            if not files:
+                self._prune(Path(inner))
 
     def space(self) -> Space:
         # The folder is made on first use. A link to a disk that is gone must show as an error.

@@ -70,11 +70,11 @@ class S3Store(Store):
             self._call("delete_object", key)
 
     def delete_folder(self, folder: str) -> None:
-        self.remove_unfinished(checked(folder), None)
+        self.remove_unfinished(checked(folder))
         for entry in [*self.list(folder)]:
             self.delete(entry.key)
 
-    def remove_unfinished(self, folder: str, before: datetime | None) -> None:
+    def remove_unfinished(self, folder: str, before: datetime | None = None) -> None:
         for each in [*self._pages("list_multipart_uploads", folder, "Uploads")]:
             key, upload = each["Key"].removeprefix(self._prefix), each["UploadId"]
             with suppress(FileNotFoundError):

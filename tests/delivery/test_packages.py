@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deposit.delivery import addresses, limits, originals
-from deposit.permanent import ingest, repository
+from deposit.permanent import ingest
 from deposit.review import decisions
 from formats import urls
 from formats.packages import paths
 from tests.delivery.sending import accepted, folder, held, refusal, zipped
-from tests.deposit.stores import assert_valid_ocfl, stored_json
+from tests.deposit.stores import assert_valid_ocfl, stored_json, stored_path
 from tests.formats.pdfs import pdf
 from tests.material import CORPUS
 
@@ -153,7 +153,7 @@ def test_originals_and_formats_reach_the_permanent_repository():
     assert_valid_ocfl(objects=2)
 
     def stored(path):
-        return repository.root().content_path(item.pk.urn, path).read_bytes()
+        return stored_path(item.pk, path).read_bytes()
 
     assert {
         file["name"]: stored(file["path"]) for file in stored_json(item, "item.json")["delivered"]

@@ -10,18 +10,18 @@ from hypothesis import strategies as st
 
 from deposit.errors import Refused
 from deposit.models import Collection, Event, Job, Letter, Profile, Publication
-from deposit.permanent import repository
 from deposit.registry import editing, fields, finding, nomination, relations
 from deposit.registry.registration import register, store_record
 from deposit.temporary import collecting
 from purl.models import Name
 
 pytestmark = pytest.mark.django_db
+from tests.deposit.stores import stored_path
 
 
 def stored(publication):
     store_record(publication.pk)
-    return json.loads(repository.root().content_path(publication.pk.urn, "publication.json").read_text())
+    return json.loads(stored_path(publication.pk, "publication.json").read_text())
 
 
 @pytest.mark.parametrize(

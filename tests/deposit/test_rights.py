@@ -16,7 +16,7 @@ from purl.models import Name
 from purl.rights import Rights
 from search.index import indexing
 from tests import items
-from tests.deposit.stores import assert_valid_ocfl, stored_json
+from tests.deposit.stores import assert_valid_ocfl, root, stored_json, stored_path, warc_path
 
 pytestmark = pytest.mark.django_db
 
@@ -71,15 +71,15 @@ def test_a_publications_access_reaches_the_items_that_have_none_of_their_own(sta
 
 def test_a_change_is_a_new_version_that_reads_no_warc():
     item = items.deposited(SITE)
-    warc = repository.warc_path(item.pk, "test.warc.gz")
-    aside = warc.rename(warc.with_name("aside"))
+    warc = warc_path(item.pk, "test.warc.gz")
+    aside = warc.rename(root().path.with_name("aside"))
     changes.withdraw(item, by="Ana", reason="Libel")
     revisions.revise(item.pk)
     aside.rename(warc)
-    inventory = repository.root().inventory(item.pk.urn)
+    inventory = repository.inventory(item.pk)
     assert (inventory["head"], inventory["versions"]["v2"]["user"]["name"]) == ("v2", "Ana")
     assert stored_json(item, "item.json")["rights"] == {"access": "withdrawn", "set_by": "item"}
-    assert repository.warc_path(item.pk, "test.warc.gz") == warc
+    assert warc_path(item.pk, "test.warc.gz") == warc
     assert not Job.objects.filter(kind="revise").exists()
     assert_valid_ocfl()
 
@@ -128,7 +128,7 @@ def test_a_delivered_item_keeps_its_files_as_they_came_and_has_no_original(remot
     (temporary.folder(item.pk) / "original/a").mkdir(parents=True)
     (temporary.folder(item.pk) / "original/a/b.zip").write_bytes(b"as it came")
     ingest.wait_for(accepted(item, original_url="", source="delivery", volume="4"))
-    assert repository.root().content_path(item.pk.urn, "original/a/b.zip").read_bytes() == b"as it came"
+    assert stored_path(item.pk, "original/a/b.zip").read_bytes() == b"as it came"
     assert stored_json(item, "item.json").items() >= {"source": "delivery", "volume": "4"}.items()
     assert "only on its premises" in remote_client.get(f"/{item.urn}").text
 

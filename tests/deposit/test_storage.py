@@ -4,6 +4,7 @@ import os
 import signal
 from datetime import timedelta
 from itertools import count
+from uuid import uuid4
 
 import pytest
 from django.db import connection
@@ -19,7 +20,7 @@ from deposit.temporary import cleaning
 from deposit.temporary import repository as temporary
 from purl.models import Name
 from tests import items
-from tests.deposit.stores import assert_valid_ocfl, stored_json
+from tests.deposit.stores import assert_valid_ocfl, root, stored_json, stored_path
 
 PAGES = {"http://example.org/": "<p>Olá", "http://example.org/a b.png": b"png"}
 
@@ -43,22 +44,25 @@ def test_an_object_describes_itself(db):
     assert (record["publication"]["title"], record["rights"]["access"]) == ("Ação", "open")
     assert [event["kind"] for event in record["events"]] == ["collected", "accepted"]
     assert stored_json(item.publication, "publication.json")["seeds"] == ["http://example.org/"]
-    lines = repository.root().content_path(item.pk.urn, "index.cdxj").read_text().splitlines()
+    lines = stored_path(item.pk, "index.cdxj").read_text().splitlines()
     assert [line.split()[0] for line in lines] == ["org,example)/", "org,example)/a%20b.png"]
     assert json.loads(lines[1].split(" ", 2)[2])["sha256"] == item.elements.get(mime="image/png").sha256
 
 
-def test_a_new_version_stores_only_what_changed_and_alters_no_other():
-    root = repository.root()
-    for record in (b"one", b"two", b"two"):
-        root.store(
-            "urn:x:1", Version({"a": [b"same"], "record": [record]}, "edit", "ana", "https://x.example")
-        )
-    files = sorted(
-        str(path.relative_to(root.object_path("urn:x:1"))) for path in root.path.rglob("content/*")
+def store(subject, **files):
+    version = Version(
+        {name: [content] for name, content in files.items()}, "edit", "ana", "https://x.example"
     )
+    repository.add_version(subject, version)
+
+
+def test_a_new_version_stores_only_what_changed_and_alters_no_other(db):
+    subject = uuid4()
+    for record in (b"one", b"two", b"two"):
+        store(subject, a=b"same", record=record)
+    files = sorted(path for path in root().paths(subject) if "/content/" in path)
     assert files == ["v1/content/a", "v1/content/record", "v2/content/record"]
-    assert root.content_path("urn:x:1", "record").read_bytes() == b"two"
+    assert stored_path(subject, "record").read_bytes() == b"two"
     assert_valid_ocfl(objects=1)
 
 
@@ -104,20 +108,16 @@ def test_a_kill_at_any_step_of_a_deposit_loses_nothing_and_mints_no_second_urn(t
     assert Name.objects.count() == Item.objects.filter(state="deposited").count() + 1 == step + 2
     assert_valid_ocfl(objects=step + 2)
     assert len(list(temporary.root().iterdir())) == 1
-    assert list(repository.root().staging.iterdir()) == []
+    assert list(root().store.list(root().staging)) == []
 
 
 def test_a_kill_at_any_step_of_a_new_version_is_mended_by_repeating_it(transactional_db):
-    root = repository.root()
-
-    def store(identifier, text):
-        root.store(identifier, Version({"record": [text]}, "edit", "ana", "https://x.example"))
-
     for step in count():
-        store(f"urn:x:{step}", b"one")
-        killed = killed_at(step, lambda: store(f"urn:x:{step}", b"two"))  # noqa: B023
-        store(f"urn:x:{step}", b"two")
-        assert root.inventory(f"urn:x:{step}")["head"] == "v2"
+        store(subject := uuid4(), record=b"one")
+        killed = killed_at(step, lambda: store(subject, record=b"two"))
+        Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+        store(subject, record=b"two")
+        assert repository.inventory(subject)["head"] == "v2"
         if not killed:
             break
     assert_valid_ocfl(objects=step + 1)
@@ -131,7 +131,7 @@ def test_a_warc_that_was_damaged_while_it_waited_is_not_deposited(db, damage):
     decisions.deposit(item, by="ana")
     with pytest.raises(Refused, match=r"test\.warc\.gz is .*damaged"):
         ingest.wait_for(item)
-    assert repository.root().inventory(item.pk.urn) is None
+    assert repository.inventory(item.pk) is None
     assert warc.exists()
 
 

@@ -5,9 +5,9 @@ from email.utils import formatdate
 from warcio.archiveiterator import ArchiveIterator
 
 from deposit.captures import open_capture
-from deposit.permanent import ingest, repository
+from deposit.permanent import ingest
 from deposit.review import decisions
-from tests.deposit.stores import assert_valid_ocfl
+from tests.deposit.stores import assert_valid_ocfl, stored_path, warc_path
 from tests.harvester.harvesting import assert_valid_warcs, captured, harvest, harvest_again, warcs
 from tests.items import Page
 
@@ -80,7 +80,7 @@ def test_a_revisit_refers_to_the_capture_with_the_bytes_and_never_to_a_candidate
     kept(first)
     kept(harvest_again(first.publication))
     third = kept(harvest_again(first.publication))
-    line = repository.root().content_path(third.pk.urn, "index.cdxj").read_text()
+    line = stored_path(third.pk, "index.cdxj").read_text()
     assert json.loads(line.split(" ", 2)[2])["revisit"] == {
         "item": str(first.pk),
         "url": f"{site.url}/",
@@ -93,5 +93,5 @@ def test_a_revisit_refers_to_the_capture_with_the_bytes_and_never_to_a_candidate
 def test_a_page_whose_deposited_copy_is_lost_is_fetched_whole(serve):
     site = serve({"/": conditional("<a href=a>"), "/a": ""})
     first = kept(harvest(site.url))
-    repository.warc_path(first.pk, first.elements.first().warc).unlink()
+    warc_path(first.pk, first.elements.first().warc).unlink()
     assert read(harvest_again(first.publication), "/")[2] == b"<a href=a>"

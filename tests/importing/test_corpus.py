@@ -8,9 +8,9 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from deposit.models import Item
-from deposit.permanent import repository
 from formats import posts, timestamps
 from formats.warc import meaning
+from tests.deposit.stores import warc_path
 from tests.importing.archives import codes, held, imported
 from tests.material import CORPUS
 
@@ -58,7 +58,7 @@ def test_every_file_gives_the_captures_that_warcio_reads_or_a_finding_and_is_kep
         assert all(f"{path.name}” at offset" in message or ".wacz/" in message for message in damage)
         held(item)
         if item.files:
-            stored = repository.warc_path(item.pk, f"original/{path.name}")
+            stored = warc_path(item.pk, f"original/{path.name}")
             assert stored.read_bytes() == path.read_bytes()
 
 

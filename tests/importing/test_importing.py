@@ -13,13 +13,14 @@ from deposit.checks import running
 from deposit.errors import Refused
 from deposit.importing import incoming, intake, processing
 from deposit.models import Import, Item, Publication
-from deposit.permanent import ingest, repository
+from deposit.permanent import ingest
 from deposit.registry.registration import register
 from deposit.review import decisions
 from deposit.temporary import repository as temporary
 from replay.export import packing
 from replay.export.source import STAFF, Source
 from search.index import indexing
+from tests.deposit.stores import stored_path
 from tests.importing.archives import SITE, codes, held, imported, record, response, revisit, write
 
 pytestmark = pytest.mark.django_db
@@ -96,7 +97,7 @@ def test_an_imported_item_is_checked_deposited_searched_and_exported(command, si
     decisions.deposit(item, by="test")
     ingest.wait_for(item)
     assert (item.entry_url, held(item)["again"]) == (SITE, PAGES["a"])
-    stored = json.loads(repository.root().content_path(item.pk.urn, "item.json").read_bytes())
+    stored = json.loads(stored_path(item.pk, "item.json").read_bytes())
     assert [file["path"] for file in stored["imported"]] == ["original/site.warc", "original/later.warc.gz"]
     indexing.wait()
     offset = site.read_bytes().index(HOME)

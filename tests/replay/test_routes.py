@@ -6,9 +6,9 @@ import pytest
 from django.urls import reverse
 
 from deposit.models import Element
-from deposit.permanent import repository
 from deposit.review import decisions
 from replay import passes, responses
+from tests.deposit.stores import warc_path
 from tests.items import Page, candidate, deposited
 
 SITE = "http://revista.test"
@@ -130,7 +130,7 @@ def test_a_missing_url_is_explained_as_text(fetch):
 )
 def test_a_damaged_or_lost_file_is_explained_and_logged(fetch, caplog, damage):
     item = deposited(HOME)
-    path = repository.warc_path(item.pk, "test.warc.gz")
+    path = warc_path(item.pk, "test.warc.gz")
     data = path.read_bytes()
     path.unlink()
     if damage:

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from deposit.delivery import addresses as delivered
-from deposit.permanent import repository
 from purl.turns import Turns
 from replay.versions import passages, texts, timeline, words
+from tests.deposit.stores import warc_path
 from tests.formats.pdfs import pdf
 from tests.items import Page, deposited
 from tests.replay.editions import SITE, editions, restrict
@@ -84,7 +84,7 @@ def test_what_cannot_be_compared_is_explained(fetch):
     assert "cannot be read" in fetch(f"{comparison(old, old)}&url={SITE}/a.pdf").text
     for query in ("", "from=x/y&to=", f"from={old.pk}/99991231235959&to={old.pk}/%00", "url=%00"):
         assert fetch(f"/{new.pk}/compare?{query}").status_code == 404
-    path = repository.warc_path(old.pk, "test.warc.gz")
+    path = warc_path(old.pk, "test.warc.gz")
     path.chmod(0o600)
     path.write_bytes(bytes(path.stat().st_size))
     assert "damaged or out of reach" in fetch(f"{comparison(old, old)}&url={SITE}/a.pdf").text

@@ -14,7 +14,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 
 from deposit.jobs import leases
-from deposit.permanent import ingest, repository
+from deposit.permanent import ingest
 from deposit.review import amendments, decisions, pruning
 from deposit.temporary import cleaning
 from formats import posts
@@ -23,8 +23,8 @@ from formats.text.extractor import Extractor
 from search.index import backlog, indexing, links, planning, reading, removing, saving
 from search.models import Extraction, LinkSet, Mention, Share, Sighting, Surrogate, Text
 from search.tasks import index_item, tend_index
-from tests.deposit.stores import root, stored_path, warc_path
 from tests import items
+from tests.deposit.stores import warc_path
 from tests.instances import eventually
 from tests.items import Page
 from tombo.cli import main

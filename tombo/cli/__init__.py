@@ -34,6 +34,7 @@ COMMANDS = {
     "access": ("access", "Set who may read a publication or an item."),
     "search": ("search", "Search the deposited items."),
     "index": ("index", "Bring the search index up to date."),
+    "verify": ("verify", "Check the stored files in every store, and repair them."),
     "names": ("names", "Export or import the resolver's whole table."),
     "purls": ("names", "Import or export a spreadsheet of PURLs."),
     "resolver": ("running", "Run the resolver alone."),

@@ -1,0 +1,79 @@
+"""Checking now, at full speed."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from deposit.fixity import alerts, checking, status
+from deposit.fixity.events import Problem
+from deposit.models import Item, StoredObject
+from deposit.permanent import discovery, replicas
+from deposit.permanent.ocfl import INVENTORY
+from deposit.permanent.roots import StorageRoot
+
+
+def verify(subjects: Iterable[UUID] = ()) -> dict[str, Any]:
+    """By default, whatever the stores or the database know of."""
+    up, down = replicas.reach(patient=True)
+    founded = [root for root in up if root.is_founded()]
+    faults = [
+        {
+            "id": None,
+            "name": "",
+            "store": root.name,
+            "path": path,
+            "problem": Problem.ALTERED,
+            "repaired": True,
+        }
+        for root in founded
+        for path in root.mend()
+    ]
+    objects = files = 0
+    behind = []
+    for subject in list(subjects) or _everything(founded):
+        began = timezone.now()
+        if check := checking.check(subject):
+            # Catching up, which comes first, may have found damage too.
+            since = status.checks_of(subject).filter(at__gte=began)
+            found = [
+                *{(each["store"], each["path"]): each for event in since for each in event.faults}.values()
+            ]
+            objects, files = objects + 1, files + check.files
+            behind += [] if status.is_everywhere(subject) else [subject]
+        else:
+            found = _unknown(subject, founded)
+        faults += [{"id": subject, "name": alerts.label(subject), **fault} for fault in found]
+    return {
+        "objects": objects,
+        "checked": files,
+        "damaged": len(faults),
+        "repaired": sum(bool(fault["repaired"]) for fault in faults),
+        "faults": faults,
+        "behind": len(behind),
+        "unreachable": list((down | {each.name: each.error for each in status.down()}).values()),
+    }
+
+
+def _everything(founded: list[StorageRoot]) -> list[UUID]:
+    deposited = Item.objects.filter(state=Item.State.DEPOSITED).values_list("pk", flat=True)
+    return sorted(
+        {*discovery.held_in(founded), *StoredObject.objects.values_list("pk", flat=True), *deposited}
+    )
+
+
+def _unknown(subject: UUID, founded: list[StorageRoot]) -> list[dict[str, Any]]:
+    """With no sound inventory anywhere and no row, there is nothing to record an event against."""
+    deposited = Item.objects.filter(pk=subject, state=Item.State.DEPOSITED).exists()
+    held = {root.name: root.paths(subject) for root in founded}
+    return [
+        {
+            "store": name,
+            "path": INVENTORY,
+            "problem": Problem.ALTERED if INVENTORY in paths else Problem.MISSING,
+            "repaired": False,
+        }
+        for name, paths in held.items()
+        if paths or deposited
+    ]

@@ -1,0 +1,188 @@
+"""One object in all the stores, under the lease that makes its holder the only writer."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from deposit.jobs import leases, queue
+from deposit.models import Holding, Job, Replica, StoredObject
+from deposit.permanent import replicas, staging
+from deposit.permanent.ocfl import Snapshot
+from deposit.permanent.roots import StorageRoot
+
+logger = logging.getLogger(__name__)
+
+# A store that comes back cuts both pauses short.
+RETRY_BEHIND = timedelta(minutes=5)
+RETRY_DAMAGED = timedelta(days=1)
+# The objects that this thread has in custody.
+HELD: ContextVar[frozenset[UUID]] = ContextVar("held", default=frozenset())
+
+
+@dataclass
+class Copy:
+    """The object as one store has it."""
+
+    root: StorageRoot
+    holding: Holding
+    snapshot: Snapshot | None = None
+    paths: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Custody:
+    subject: UUID
+    lease: leases.Lease
+    stored: StoredObject | None = None
+    # None if there is no such object, or if no store that answers has the state that `stored` names.
+    newest: Snapshot | None = None
+    copies: list[Copy] = field(default_factory=list)
+    # By name, why each of the other stores is left out.
+    absent: dict[str, str] = field(default_factory=dict)
+
+    def fence(self) -> None:
+        try:
+            self.lease.check()
+        except leases.LeaseLost:
+            raise OSError(f"Another worker has taken over the stored object {self.subject.urn}") from None
+
+    def survey(self) -> None:
+        """Finish what earlier writers left, and find the newest state."""
+        self.stored = StoredObject.objects.filter(pk=self.subject).first()
+        held = {holding.replica_id: holding for holding in self.stored.holdings.all()} if self.stored else {}
+        up, self.absent = replicas.reach(founding=True)
+        for root, replica in up.items():
+            copy = Copy(root, held.get(replica.pk) or Holding(stored_id=self.subject, replica=replica))
+            self.copies.append(copy)
+            with self.trying(copy):
+                staging.recover(root, self.subject, self.fence)
+                copy.paths = root.paths(self.subject)
+                if copy.paths:
+                    copy.snapshot = root.snapshot(self.subject, self.stored.digest if self.stored else "")
+        found = [
+            copy.snapshot for copy in self.copies if copy.snapshot and is_current(copy.snapshot, self.stored)
+        ]
+        if newest := max(found, key=lambda snapshot: snapshot.rank, default=None):
+            self.advance(newest)
+
+    def advance(self, newest: Snapshot) -> None:
+        """Record that a store has this state. Every holding is then behind until it is `settled`."""
+        self.newest = newest
+        if self.stored and self.stored.digest == newest.digest:
+            return
+        generation, version = newest.rank
+        state = {"digest": newest.digest, "generation": generation, "version": version}
+        with transaction.atomic():
+            self.fence()
+            purged = self.stored and self.stored.generation < generation
+            self.stored = StoredObject.objects.update_or_create(state, pk=self.subject)[0]
+            # Also in stores that are no longer listed, since one may come back.
+            Holding.objects.bulk_create(
+                [Holding(stored=self.stored, replica=each, retry_at=Now()) for each in Replica.objects.all()],
+                update_conflicts=True,
+                unique_fields=["stored", "replica"],
+                update_fields=["behind", "retry_at"],
+            )
+            if purged:
+                self._forget_paths(self.stored)
+        for copy in self.copies:
+            copy.holding.behind = True
+
+    def settled(self, copy: Copy, damage: list[str], *, read_at: datetime | None = None) -> None:
+        """The copy has the newest state, but for the damaged paths."""
+        holding = copy.holding
+        if (holding.behind, holding.damage, holding.error, read_at) == (
+            False,
+            damage,
+            "",
+            None,
+        ) and not damage:
+            return
+        holding.behind, holding.damage, holding.error = False, damage, ""
+        holding.retry_at = timezone.now() + RETRY_DAMAGED if damage else None
+        holding.checked_at = read_at or holding.checked_at
+        self._save(holding)
+
+    def postpone(self, copy: Copy, why: str) -> None:
+        if self.stored:
+            copy.holding.error, copy.holding.retry_at = why, timezone.now() + RETRY_BEHIND
+            self._save(copy.holding)
+
+    @contextmanager
+    def trying(self, copy: Copy) -> Iterator[None]:
+        """If the block fails, the work goes on without this store."""
+        try:
+            yield
+        except OSError as error:
+            logger.warning("%s is left as it is in %s: %s", self.subject.urn, copy.root.name, error)
+            self.copies.remove(copy)
+            self.absent[copy.root.name] = str(error)
+            self.postpone(copy, str(error))
+
+    def _save(self, holding: Holding) -> None:
+        fields = ["behind", "damage", "error", "retry_at", "checked_at"]
+        values = {name: getattr(holding, name) for name in fields}
+        with transaction.atomic():
+            self.fence()
+            Holding.objects.update_or_create(values, stored_id=self.subject, replica_id=holding.replica_id)
+
+    def _forget_paths(self, stored: StoredObject) -> None:
+        """A file's name may be part of what was erased."""
+        for check in stored.checks.exclude(faults=[]):
+            check.faults = [fault | {"path": ""} for fault in check.faults]
+            check.save(update_fields=["faults"])
+        stored.holdings.update(damage=[], error="")
+        StoredObject.objects.filter(pk=stored.pk).update(progress={})
+
+
+def is_current(snapshot: Snapshot, stored: StoredObject | None) -> bool:
+    """A store is ahead of the database after a crash, or if the database is from a backup."""
+    return stored is None or snapshot.digest == stored.digest or snapshot.rank > stored.rank
+
+
+@contextmanager
+def custody(subject: UUID) -> Iterator[Custody]:
+    """Waits for any other writer. If this one is killed, its job stays, and a worker settles the object."""
+    queue.request(Job.Kind.STORE, subject, wake_worker=False)
+    while True:
+        with claim(subject) as held:
+            if held:
+                yield held
+                return
+        time.sleep(0.05)
+        if not Job.objects.filter(kind=Job.Kind.STORE, subject=subject, due_at__gt=Now()).exclude(token=None):
+            queue.request(Job.Kind.STORE, subject, wake_worker=False)
+
+
+@contextmanager
+def claim(subject: UUID) -> Iterator[Custody | None]:
+    """None unless the object's job is due."""
+    failure = None
+    with leases.claim(Job.Kind.STORE, subject) as lease:
+        if not lease:
+            yield None
+            return
+        before = HELD.set(HELD.get() | {subject})
+        try:
+            (held := Custody(subject, lease)).survey()
+            yield held
+        except DatabaseError:
+            raise
+        except Exception as error:
+            # The caller's own job is tried again, and a store that was missed has its holding.
+            failure = error
+        finally:
+            HELD.reset(before)
+        lease.finish()
+    if failure:
+        raise failure

@@ -1,0 +1,47 @@
+"""Learning what the permanent repository holds from its stores alone, as after the database was lost."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from deposit.fixity import events
+from deposit.permanent import custody, replicas, settling
+from deposit.permanent.roots import StorageRoot
+
+
+def object_ids() -> list[UUID]:
+    """Every object in any store.
+
+    Raises OSError unless every store answers and has a storage root: the one that is left out might be the
+    only one that knows of an erasure, or of the last URN.
+    """
+    up, down = replicas.reach(patient=True)
+    empty = [f"The store {root.name} has no storage root" for root in up if not root.is_founded()]
+    if down or empty:
+        advice = "Mount or mend it, or leave it out of TOMBO_PERMANENT for now"
+        raise OSError(". ".join([*down.values(), *empty, advice]))
+    return sorted(held_in(up))
+
+
+def held_in(listed: Iterable[StorageRoot]) -> set[UUID]:
+    found: set[UUID] = set()
+    for root in listed:
+        found.update(root.subjects())
+        found.update(staged_in(root))
+    return found
+
+
+def staged_in(root: StorageRoot) -> set[UUID]:
+    names = {entry.key[len(root.staging) + 1 :].split("/")[0] for entry in root.store.list(root.staging)}
+    return {UUID(name) for name in names if len(name) == 36}
+
+
+def refill(subject: UUID) -> bool:
+    """Record an object's newest state, its holdings and its fixity events, and bring every store up to it.
+
+    False if no store has a sound inventory of it, as when all that was found is a write cut short.
+    """
+    with custody.custody(subject) as held:
+        if held.newest:
+            events.recall(held)
+            settling.settle(held)
+        return held.newest is not None

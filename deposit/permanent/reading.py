@@ -1,0 +1,155 @@
+"""Opening stored files: in the first store that has them, and never in a state that a purge has replaced."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import BinaryIO
+from uuid import UUID
+
+from django.db.models import Q
+
+from deposit.fixity import requests
+from deposit.models import Holding, StoredObject
+from deposit.permanent import custody, ocfl, roots, settling
+from deposit.permanent.ocfl import Snapshot
+from deposit.permanent.roots import StorageRoot
+from deposit.stores import StoreError
+
+# How old a process's list of purged and damaged objects may be. A purge that misses a store waits this out.
+DOUBT_SECONDS = 1.0
+MOST_DOUBTED = 20_000
+# A file that one store lacks is reported once in this time by each process.
+REPORT_SECONDS = 600
+
+
+def open_first(subject: UUID, logical_path: str, turn: int = 0) -> BinaryIO:
+    """For a name that is never given to other bytes: if it is in the first version, no inventory is needed.
+
+    Each `turn` begins with another store.
+    """
+    path, listed = f"v1/content/{logical_path}", roots.configured()
+    passed = []
+    for root in listed if len(listed) == 1 else _in_order(listed, subject, path, turn):
+        try:
+            file = _open(root, subject, path)
+        except FileNotFoundError:
+            passed.append(root.name)
+        except OSError:
+            root.rest()
+        else:
+            for name in passed:
+                _report_missing(subject, name, int(time.monotonic() // REPORT_SECONDS))
+            return file
+    return open_file(subject, logical_path)
+
+
+def open_file(subject: UUID, logical_path: str, version: str | None = None) -> BinaryIO:
+    failure: OSError = FileNotFoundError(f"The stored object {subject.urn} is missing")
+    found = []
+    for root, snapshot in _current(subject):
+        path = snapshot.content_path(logical_path, version)
+        found.append((root, path))
+        if not _is_damaged(subject, root, path):
+            try:
+                return root.store.open(root.key(subject, path))
+            except OSError as error:
+                failure = error
+                requests.ask_about(subject, root.name)
+    for root, path in found:
+        with suppress(OSError):
+            return root.store.open(root.key(subject, path))
+    raise failure
+
+
+def newest(subject: UUID) -> Snapshot | None:
+    """None if there is no such object. Raises OSError if there is, but not within reach."""
+    return next((snapshot for _root, snapshot in _current(subject)), None)
+
+
+def outwait_readers() -> None:
+    _doubted.cache_clear()
+    time.sleep(DOUBT_SECONDS)
+
+
+def _current(subject: UUID) -> Iterator[tuple[StorageRoot, Snapshot]]:
+    stored, failure = _stored(subject), None
+    found: list[tuple[StorageRoot, Snapshot]] = []
+    for root in sorted(roots.configured(), key=lambda root: root.resting):
+        try:
+            snapshot = root.snapshot(subject, stored.digest if stored else "")
+        except StoreError as error:
+            root.rest()
+            failure = error
+            continue
+        if snapshot and custody.is_current(snapshot, stored):
+            found.append((root, snapshot))
+            if stored:
+                yield root, snapshot
+    if not found and (stored or failure):
+        raise failure or FileNotFoundError(f"No store that answers has the newest state of {subject.urn}")
+    if not stored:
+        # The stores alone can say which is the newest.
+        best = max((snapshot.rank for _root, snapshot in found), default=None)
+        yield from (pair for pair in found if pair[1].rank == best)
+
+
+def _stored(subject: UUID) -> StoredObject | None:
+    stored = StoredObject.objects.filter(pk=subject).defer("progress").first()
+    if stored and stored.purging and subject not in custody.HELD.get():
+        settling.settle_object(subject)
+        stored.refresh_from_db()
+    return stored
+
+
+def _in_order(listed: Sequence[StorageRoot], subject: UUID, path: str, turn: int) -> list[StorageRoot]:
+    ordered = sorted(listed, key=lambda root: root.resting)
+    doubted = _doubted(listed, int(time.monotonic() / DOUBT_SECONDS))
+    if (doubted is None or subject in doubted) and (stored := _stored(subject)):
+        ordered.sort(key=lambda root: _is_damaged(subject, root, path))
+        if stored.generation:
+            current = set(stored.holdings.filter(behind=False).values_list("replica__name", flat=True))
+            ordered = [root for root in ordered if root.name in current and _has(root, stored)]
+    return ordered[turn:] + ordered[:turn]
+
+
+def _has(root: StorageRoot, stored: StoredObject) -> bool:
+    """Its own word is asked too, since a store may have been put back from a backup."""
+    if root.resting:
+        return False
+    try:
+        snapshot = root.snapshot(stored.pk, stored.digest)
+    except StoreError:
+        root.rest()
+        return False
+    return bool(snapshot and snapshot.generation >= stored.generation)
+
+
+@lru_cache(maxsize=1)
+def _doubted(listed: Sequence[StorageRoot], moment: int) -> frozenset[UUID] | None:
+    """The objects that not just any store may serve. None stands for all."""
+    purged = StoredObject.objects.filter(Q(generation__gt=0) | Q(purging=True)).values_list("pk", flat=True)
+    damaged = Holding.objects.exclude(damage=[]).values_list("stored", flat=True)
+    found = list(purged.union(damaged, all=True)[:MOST_DOUBTED])
+    return frozenset(found) if len(found) < MOST_DOUBTED else None
+
+
+def _is_damaged(subject: UUID, root: StorageRoot, path: str) -> bool:
+    return Holding.objects.filter(stored=subject, replica__name=root.name, damage__contains=[path]).exists()
+
+
+@lru_cache(maxsize=4096)
+def _report_missing(subject: UUID, store: str, period: int) -> None:
+    requests.ask_about(subject, store)
+
+
+def _open(root: StorageRoot, subject: UUID, path: str) -> BinaryIO:
+    if root.path:
+        # Replay opens a file for each request, and the store's checks of a key would show in its speed.
+        return open(_folder(root, subject) + path, "rb", buffering=0)
+    return root.store.open(root.key(subject, path))
+
+
+@lru_cache(maxsize=4096)
+def _folder(root: StorageRoot, subject: UUID) -> str:
+    return f"{root.path}/{ocfl.object_folder(subject)}/"

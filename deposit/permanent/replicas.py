@@ -1,0 +1,87 @@
+"""Which stores can be used now. One that has had a storage root and looks empty is down, not new."""
+
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Event, Holding, Replica
+from deposit.models.event import Agent
+from deposit.permanent import roots
+from deposit.permanent.roots import StorageRoot
+from deposit.stores import StoreError
+
+EMPTY = "its storage root is gone. If its disk is not mounted, mount it"
+
+
+class Reach(NamedTuple):
+    up: dict[StorageRoot, Replica]
+    # By name, why each of the others cannot be used.
+    down: dict[str, str]
+
+
+def rows() -> dict[StorageRoot, Replica]:
+    known = Replica.objects.in_bulk(field_name="name")
+    return {
+        root: known.get(root.name) or Replica.objects.get_or_create(name=root.name)[0]
+        for root in roots.configured()
+    }
+
+
+def reach(*, founding: bool = False, patient: bool = False) -> Reach:
+    """`founding` makes a root in a new store. Unless `patient`, one that has just failed is passed by."""
+    found = Reach({}, {})
+    for root, replica in sorted(rows().items(), key=lambda pair: pair[0].resting and not patient):
+        if root.resting and found.up and not patient:
+            found.down[root.name] = replica.error or f"The store {root.name} has just failed"
+        elif error := _probe(root, replica, founding):
+            found.down[root.name] = error
+        else:
+            found.up[root] = replica
+    return found
+
+
+@transaction.atomic
+def fill_afresh(replica_id: int, *, by: Agent) -> Replica:
+    """Take an empty store for a new one, as after a disk was replaced."""
+    listed = rows()
+    root = next((root for root, replica in listed.items() if replica.pk == replica_id), None)
+    if root is None or not looks_empty(listed[root]) or root.is_founded():
+        raise Refused(_("This store is not empty, so there is nothing to fill afresh."))
+    if not set(reach(patient=True).up) - {root}:
+        raise Refused(_("No other store answers, so there is nothing to fill this one from."))
+    Replica.objects.filter(pk=replica_id).update(founded=False, enrolled=False, down_since=None, error="")
+    Holding.objects.filter(replica=replica_id).delete()
+    Event.record(None, Event.Kind.STORE_REFILLED, by=by, detail=root.name)
+    return listed[root]
+
+
+def looks_empty(replica: Replica) -> bool:
+    return replica.error.endswith(EMPTY)
+
+
+def _probe(root: StorageRoot, replica: Replica, founding: bool) -> str:
+    row = Replica.objects.filter(pk=replica.pk)
+    try:
+        if not (founded := root.is_founded()) and replica.founded:
+            raise StoreError(root.store, EMPTY)
+        if founding and not founded:
+            root.found()
+        elif founded and not replica.founded:
+            # Its founding may have been cut short.
+            root.mend()
+    except OSError as error:
+        root.rest()
+        if replica.error != str(error):
+            row.update(error=str(error), down_since=replica.down_since or Now())
+        return str(error)
+    root.rest(failed=False)
+    if (founded or founding) and not replica.founded:
+        row.update(founded=True)
+    if replica.error and (founded or founding):
+        row.update(error="", down_since=None, told=False)
+        # It may be what the others were waiting for, too.
+        Holding.objects.filter(retry_at__gt=Now()).update(retry_at=Now())
+    return ""

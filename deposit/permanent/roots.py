@@ -1,0 +1,127 @@
+"""The storage root in each store of TOMBO_PERMANENT, and the work folder beside it."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from deposit import stores
+from deposit.permanent import ocfl
+from deposit.permanent.ocfl import INVENTORY, SIDECAR, Snapshot
+from deposit.stores import Space, StoreError
+from formats import locations
+
+# After a remote store fails, this process tries the others first for so long.
+REST_SECONDS = 10
+_OBJECT = re.compile(r"/urn%3auuid%3a([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/")
+
+
+class StorageRoot:
+    """Its `store` is the folder above it, so that a file can be moved in from the work folder."""
+
+    def __init__(self, place: Path | locations.Bucket) -> None:
+        self._place, self._failed_at = place, float("-inf")
+        self.name = str(place)
+        # On a disk, the root's own folder.
+        self.path = place.resolve() if isinstance(place, Path) else None
+        if isinstance(place, Path):
+            self.store, self.folder = stores.at(place.resolve().parent), place.resolve().name
+        else:
+            above, _, last = place.prefix.rpartition("/")
+            self.store, self.folder = stores.at(replace(place, prefix=above)), last or "permanent"
+        self.store.name = self.name
+        self.staging, self.damaged = f"{self.folder}.work/staging", f"{self.folder}.work/damaged"
+
+    @property
+    def resting(self) -> bool:
+        return time.monotonic() - self._failed_at < REST_SECONDS
+
+    def rest(self, failed: bool = True) -> None:
+        self._failed_at = time.monotonic() if failed and self.store.remote else float("-inf")
+
+    def space(self) -> Space | None:
+        return stores.at(self._place).space()
+
+    def is_founded(self) -> bool:
+        """Raises StoreError unless the store answers."""
+        for name in reversed(ocfl.ROOT_FILES):
+            with suppress(FileNotFoundError):
+                self.store.read(f"{self.folder}/{name}")
+                return True
+        if isinstance(self._place, Path) and self._place.is_symlink() and not self._place.exists():
+            raise StoreError(self.store, "it is a link to a folder that is not there")
+        return False
+
+    def found(self) -> None:
+        if next(self.store.list(self.folder), None) and not self.is_founded():
+            raise StoreError(self.store, "it is neither empty nor an OCFL storage root")
+        self.mend()
+
+    def mend(self) -> list[str]:
+        """Write those of the root's own files that are not as they must be, and name them."""
+        wrong = []
+        for name, content in ocfl.ROOT_FILES.items():
+            with suppress(FileNotFoundError):
+                if self.store.read(f"{self.folder}/{name}") == content:
+                    continue
+            self.store.put(f"{self.folder}/{name}", [content])
+            wrong.append(name)
+        return wrong
+
+    def key(self, subject: UUID, path: str = "") -> str:
+        return f"{self.folder}/{ocfl.object_folder(subject)}/{path}".removesuffix("/")
+
+    def paths(self, subject: UUID) -> set[str]:
+        folder = self.key(subject)
+        return {entry.key[len(folder) + 1 :] for entry in self.store.list(folder)}
+
+    def subjects(self) -> Iterator[UUID]:
+        """Whatever has a file here, perhaps more than once."""
+        found = (_OBJECT.search(entry.key) for entry in self.store.list(self.folder))
+        return (UUID(match[1]) for match in found if match)
+
+    def digest(self, subject: UUID, path: str) -> str | None:
+        """None if the file is missing, or cannot be read although the store answers."""
+        try:
+            return ocfl.digest_of(self.store.chunks(self.key(subject, path)))
+        except OSError as error:
+            if not self.is_founded():
+                raise StoreError(self.store, "its storage root has gone") from error
+            return None
+
+    def snapshot(self, subject: UUID, known: str = "") -> Snapshot | None:
+        """By the object's own inventory, or else the newest sound one. `known` is a digest to trust."""
+        if own := self._sound(subject, "", known):
+            return own
+        versions = {int(match[1]) for path in self.paths(subject) if (match := re.match(r"v(\d+)/", path))}
+        found = (self._sound(subject, f"v{number}/", known) for number in sorted(versions, reverse=True))
+        return next(filter(None, found), None)
+
+    def _sound(self, subject: UUID, folder: str, known: str) -> Snapshot | None:
+        try:
+            found = Snapshot(self.store.read(self.key(subject, folder + INVENTORY)))
+            if found.digest == known:
+                return found
+            vouched = self.store.read(self.key(subject, folder + SIDECAR)).startswith(found.digest.encode())
+        except OSError as error:
+            if isinstance(error, StoreError) and not self.is_founded():
+                raise
+            return None
+        return found if vouched and found.inventory["id"] == subject.urn else None
+
+
+def configured() -> tuple[StorageRoot, ...]:
+    """In the order in which they are read."""
+    return _roots(settings.TOMBO_HOME, *settings.TOMBO_PERMANENT)
+
+
+@lru_cache(maxsize=8)
+def _roots(home: Path | str, *listed: str) -> tuple[StorageRoot, ...]:
+    places = [locations.parse(each) for each in listed] or [Path(home) / "permanent"]
+    return tuple(map(StorageRoot, places))

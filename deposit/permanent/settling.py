@@ -1,0 +1,163 @@
+"""Making every store's copy of an object what its newest inventory says: catching up and repair are one."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.utils import timezone
+
+from deposit.fixity import events, requests
+from deposit.fixity.events import Fault, Problem, Reading
+from deposit.models import FixityCheck, StoredObject
+from deposit.permanent import staging
+from deposit.permanent.custody import Copy, Custody, claim, custody
+from deposit.permanent.ocfl import INVENTORY, Snapshot
+from deposit.stores import StoreError
+
+
+@dataclass
+class _Needs:
+    # Paths to be written, whether for damage or because the store is behind.
+    wanted: list[str] = field(default_factory=list)
+    # Paths that an earlier state had, and this one has not.
+    outdated: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    # Whether every file was either read or is to be written.
+    thorough: bool = True
+
+
+def settle_object(subject: UUID, reading: Reading | None = None) -> FixityCheck | None:
+    with custody(subject) as held:
+        return settle(held, reading)
+
+
+def finish_write(subject: UUID) -> None:
+    """The job that a killed writer leaves."""
+    with claim(subject) as held:
+        if held:
+            settle(held)
+
+
+def settle(held: Custody, reading: Reading | None = None, *, thorough: bool = False) -> FixityCheck | None:
+    """Files are taken to be sound unless a `reading` doubts them. Gives the event, if one is recorded."""
+    if held.stored is None:
+        return None
+    faults: list[Fault] = []
+    lost: set[str] = set()
+    for copy in list(held.copies):
+        with held.trying(copy):
+            if held.newest is None:
+                _without_inventory(held, copy, reading, faults, lost)
+                continue
+            doubted = held.newest.files if thorough else reading.doubts(copy.root.name) if reading else []
+            needs = _inspect(held, held.newest, copy, {*doubted, *copy.holding.damage})
+            faults += needs.faults
+            lost |= _mend(
+                held, held.newest, copy, needs, read=bool(reading and copy.root.name in reading.stores)
+            )
+    if held.stored.purging:
+        StoredObject.objects.filter(pk=held.subject).update(purging=False)
+    return events.record(held, reading, faults, sorted(lost))
+
+
+def _without_inventory(
+    held: Custody, copy: Copy, reading: Reading | None, faults: list[Fault], lost: set[str]
+) -> None:
+    if copy.holding.behind:
+        held.postpone(copy, "No store that answers has its newest state")
+        return
+    faults.append(
+        Fault(copy.root.name, INVENTORY, Problem.ALTERED if INVENTORY in copy.paths else Problem.MISSING)
+    )
+    lost.add(INVENTORY)
+    held.settled(copy, sorted({INVENTORY, *copy.holding.damage}), read_at=timezone.now() if reading else None)
+
+
+def _inspect(held: Custody, newest: Snapshot, copy: Copy, doubted: Collection[str]) -> _Needs:
+    had: Mapping[str, str] = copy.snapshot.files if copy.snapshot else {}
+    needs = _Needs()
+    for path, digest in newest.files.items():
+        if path in copy.paths:
+            if had.get(path) == digest and path not in doubted:
+                needs.thorough = False
+                continue
+            if copy.root.digest(held.subject, path) == digest:
+                continue
+        needs.wanted.append(path)
+        if had.get(path) == digest or not copy.holding.behind:
+            problem = Problem.ALTERED if path in copy.paths else Problem.MISSING
+            needs.faults.append(Fault(copy.root.name, path, problem))
+    for path in sorted(copy.paths - newest.files.keys()):
+        if _is_stale(copy, newest) or path in had:
+            needs.outdated.append(path)
+        elif not path.startswith("logs/"):
+            needs.faults.append(Fault(copy.root.name, path, Problem.STRAY))
+    return needs
+
+
+def _mend(held: Custody, newest: Snapshot, copy: Copy, needs: _Needs, *, read: bool) -> set[str]:
+    """Gives the paths of which no good copy was found."""
+    lacking: list[str] = []
+    if needs.wanted or needs.outdated or needs.faults:
+        with staging.stage(copy.root, held.subject) as stage:
+            lacking = [path for path in needs.wanted if not _fetch(held, newest, copy, path, stage)]
+            if lacking and copy.holding.behind and held.absent and lacking != copy.holding.damage:
+                held.postpone(copy, f"No store that answers has a good {lacking[0]}")
+                return set()
+            if not copy.snapshot and (log := events.log_of(held.subject)):
+                stage.put(events.LOG, [log])
+            # A damaged file with no better copy stays, since most of it can still be read.
+            mendable = [fault for fault in needs.faults if fault.path not in lacking]
+            strays = [fault.path for fault in mendable if fault.problem == Problem.STRAY]
+            stale = _is_stale(copy, newest)
+            # What a purge replaced goes even if its replacement is lost.
+            replaced = set(lacking) - {fault.path for fault in needs.faults} if stale else set()
+            remove = {*needs.outdated, *strays, *replaced} - stage.files.keys()
+            _set_aside(held, newest, copy, [fault.path for fault in mendable] + needs.outdated)
+            stage.commit(held.fence, remove=remove, purge=stale)
+        for fault in mendable:
+            fault.repaired = True
+        copy.snapshot, copy.paths = newest, (copy.paths - remove) | stage.files.keys()
+    held.settled(copy, lacking, read_at=timezone.now() if read or needs.thorough else None)
+    return set(lacking)
+
+
+def _fetch(held: Custody, newest: Snapshot, copy: Copy, path: str, stage: staging.Stage) -> bool:
+    """Only bytes with the newest inventory's digest are taken, so nothing that was erased comes back."""
+    if path in newest.derived:
+        stage.put(path, [newest.derived[path]])
+        return True
+    digest = newest.files[path]
+    for other in held.copies:
+        if other is copy or path not in other.paths:
+            continue
+        if other.snapshot and other.snapshot.files.get(path, digest) != digest:
+            continue
+        try:
+            if stage.put(path, other.root.store.chunks(other.root.key(held.subject, path))) == digest:
+                return True
+            stage.drop(path)
+        except OSError as error:
+            if isinstance(error, StoreError) and error.store is stage.store:
+                raise
+            # Raises if that store has gone, which says nothing of its copy.
+            other.root.is_founded()
+        if held.stored and path not in held.stored.lost:
+            requests.ask(held.subject)
+    return False
+
+
+def _set_aside(held: Custody, newest: Snapshot, copy: Copy, paths: list[str]) -> None:
+    """Not from a purged object: damaged bytes cannot be shown to be free of what was erased."""
+    folder = f"{copy.root.damaged}/{held.subject}/{timezone.now():%Y%m%dT%H%M%S.%fZ}"
+    for path in () if newest.generation else copy.paths.intersection(paths):
+        held.fence()
+        # S3 cannot move what it cannot read, and the repair matters more.
+        with suppress(OSError):
+            copy.root.store.move(copy.root.key(held.subject, path), f"{folder}/{path}")
+
+
+def _is_stale(copy: Copy, newest: Snapshot) -> bool:
+    """Whether it may hold what a purge removed."""
+    return (copy.snapshot.generation if copy.snapshot else 0) < newest.generation

@@ -1,0 +1,86 @@
+"""Looking after the stores: noticing outages, catching up, and clearing what killed writers left."""
+
+import logging
+import time
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from deposit.fixity import alerts, requests
+from deposit.jobs import leases, queue
+from deposit.models import Holding, Job, Replica
+from deposit.permanent import discovery, replicas, settling
+
+logger = logging.getLogger(__name__)
+
+SLICE_SECONDS = 20
+BATCH = 50
+# No single file takes this long to write.
+ABANDONED_AFTER = timedelta(days=1)
+
+
+def tend() -> None:
+    up = replicas.reach(patient=True).up.values()
+    for replica in up:
+        if not replica.enrolled:
+            _enrol(replica)
+    alerts.of_outages()
+    if _unsettled(list(up)).exists():
+        requests.keep_going(Job.Kind.REPLICATE)
+
+
+def catch_up() -> None:
+    """One slice. A single worker does it, so that filling a new store leaves the others to deposits."""
+    with leases.claim(Job.Kind.REPLICATE, requests.EVERYTHING) as lease:
+        if not lease:
+            return
+        deadline, tried = time.monotonic() + SLICE_SECONDS, set[UUID]()
+        while time.monotonic() < deadline:
+            owed = _unsettled(list(replicas.reach(patient=True).up.values())).exclude(stored__in=tried)
+            if not (subjects := set(owed.values_list("stored", flat=True)[:BATCH])):
+                lease.finish()
+                return
+            while subjects and time.monotonic() < deadline:
+                tried.add(subject := subjects.pop())
+                settling.settle_object(subject)
+                lease.check()
+        lease.release()
+
+
+def clean() -> None:
+    """A killed writer's own job clears its stage, but not in a store that was down then."""
+    for root, replica in replicas.reach(patient=True).up.items():
+        _enrol(replica)
+        try:
+            root.store.remove_unfinished(root.staging, timezone.now() - ABANDONED_AFTER)
+            staged = discovery.staged_in(root)
+            if replica.founded and (mended := root.mend()):
+                logger.warning("Wrote %s anew in %s", ", ".join(mended), root.name)
+        except OSError as error:
+            logger.warning("%s was not cleaned: %s", root.name, error)
+            continue
+        queue.request_many(Job.Kind.STORE, list(staged))
+
+
+def _unsettled(up: list[Replica]) -> QuerySet[Holding]:
+    return Holding.objects.filter(replica__in=up, retry_at__lte=Now())
+
+
+def _enrol(replica: Replica) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            INSERT INTO deposit_holding (stored_id, replica_id, behind, damage, error, retry_at)
+            SELECT id, %(replica)s, true, '[]', '', now() FROM deposit_storedobject AS stored
+            WHERE NOT EXISTS (
+                SELECT FROM deposit_holding WHERE stored_id = stored.id AND replica_id = %(replica)s
+            )
+            ON CONFLICT DO NOTHING
+            """,
+            {"replica": replica.pk},
+        )
+    Replica.objects.filter(pk=replica.pk).update(enrolled=True)

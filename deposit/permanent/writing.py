@@ -1,0 +1,180 @@
+"""Adding a version to an object, and the one change of earlier versions: a purge.
+
+The new state is made in the first store that can take it. The others then copy it from there.
+"""
+
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from dataclasses import replace as changed
+from typing import Any, BinaryIO
+from uuid import UUID
+
+from django.utils import timezone
+
+from deposit.fixity.events import LOG
+from deposit.models import StoredObject
+from deposit.permanent import ocfl, settling, staging
+from deposit.permanent.custody import Copy, Custody, custody
+from deposit.permanent.ocfl import Snapshot, State, Version
+from deposit.permanent.staging import Stage
+
+
+@dataclass(frozen=True)
+class Replacement:
+    # None drops the file.
+    chunks: Iterable[bytes] | None
+    # Its new logical path, if it gets one.
+    path: str | None = None
+
+
+Replace = Callable[[str, BinaryIO], Replacement | None]
+# Stages the content of a new state and gives that state, or None if nothing changes.
+Build = Callable[[Stage], Snapshot | None]
+
+
+def add(subject: UUID, make: Callable[[], Version], *, only_first: bool = False) -> None:
+    """Add a version, unless the newest has the same files. `make` is called anew for each store tried."""
+    with custody(subject) as held:
+        if held.stored and only_first:
+            # An earlier attempt wrote it, but may not have lived to read it back.
+            settling.settle(held, thorough=True)
+            if not any(not (copy.holding.behind or copy.holding.damage) for copy in held.copies):
+                raise _unavailable(held)
+            return
+        settling.settle(held)
+        _write(held, lambda stage: _next_version(stage, held.newest, make()))
+
+
+def purge(subject: UUID, replace: Replace, version: Version) -> None:
+    files = {path: [b"".join(chunks)] for path, chunks in version.files.items()}
+    version = changed(version, files=files, message=ocfl.PURGED + version.message)
+    with custody(subject) as held:
+        if not held.stored:
+            raise FileNotFoundError(f"The stored object {subject.urn} is missing")
+        # Or damage would be copied into a file that has a digest of its own.
+        settling.settle(held, thorough=True)
+        _write(held, lambda stage: _purged(stage, held.newest, replace, version))
+
+
+def _write(held: Custody, build: Build) -> None:
+    if held.stored:
+        ready = [copy for copy in held.copies if held.newest and not copy.holding.behind]
+    else:
+        # Files with no sound inventory are still evidence.
+        ready = [copy for copy in held.copies if not copy.paths]
+    failures = []
+    for copy in ready:
+        try:
+            _write_in(held, copy, build)
+        except OSError as error:
+            failures.append(error)
+            held.fence()
+        else:
+            settling.settle(held)
+            return
+    raise failures[0] if failures else _unavailable(held)
+
+
+def _write_in(held: Custody, copy: Copy, build: Build) -> None:
+    before = held.newest
+    with staging.stage(copy.root, held.subject) as stage:
+        if not (after := build(stage)):
+            return
+        for path, content in after.derived.items():
+            if not before or before.files.get(path) != after.files[path]:
+                stage.put(path, [content])
+        purging = bool(before and after.generation > before.generation)
+        remove = (copy.paths | {LOG}) - after.files.keys() if purging else set()
+        if purging:
+            StoredObject.objects.filter(pk=held.subject).update(purging=True)
+        stage.commit(held.fence, remove=remove, purge=purging)
+    copy.snapshot, copy.paths = after, (copy.paths - remove) | stage.files.keys()
+    damage = [path for path in copy.holding.damage if path in after.files and path not in stage.files]
+    held.advance(after)
+    held.settled(copy, damage, read_at=None if before else timezone.now())
+
+
+def _unavailable(held: Custody) -> OSError:
+    whole = [f"No store that answers has a sound and current copy of {held.subject.urn}"]
+    whole = whole if held.stored or not held.absent else []
+    return OSError(". ".join([*whole, *held.absent.values()]))
+
+
+def _next_version(stage: Stage, before: Snapshot | None, version: Version) -> Snapshot | None:
+    if version.carry_over and before is None:
+        raise FileNotFoundError("The stored object is missing, so no version can be added to it")
+    after = _with_version(stage, before, version)
+    return None if before and after.state() == before.state() else after
+
+
+def _with_version(stage: Stage, before: Snapshot | None, version: Version) -> Snapshot:
+    versions = before.inventory["versions"] if before else {}
+    manifest = dict(before.inventory["manifest"]) if before else {}
+    state = before.state() if before and version.carry_over else {}
+    head = f"v{len(versions) + 1}"
+    for path, chunks in sorted(version.files.items()):
+        state[path] = _take(stage, manifest, f"{head}/content/{path}", chunks)
+    return Snapshot.of(stage.subject, manifest, {**versions, head: version.block(state)})
+
+
+def _take(stage: Stage, manifest: dict[str, list[str]], content_path: str, chunks: Iterable[bytes]) -> str:
+    if (digest := stage.put(content_path, chunks)) in manifest:
+        stage.drop(content_path)
+    manifest.setdefault(digest, [content_path])
+    return digest
+
+
+def _purged(stage: Stage, before: Snapshot | None, replace: Replace, version: Version) -> Snapshot | None:
+    assert before
+    rewrite = _Rewrite(stage, before, replace)
+    versions = {name: rewrite.version(name) for name in before.inventory["versions"]}
+    rewritten = Snapshot.of(stage.subject, rewrite.manifest, versions)
+    after = _with_version(stage, rewritten, version)
+    repeated = versions[before.inventory["head"]]["message"] == version.message
+    unchanged = rewritten.inventory == before.inventory and after.state() == before.state()
+    return None if repeated and unchanged else after
+
+
+class _Rewrite:
+    """The versions of an object, first to last. A file that is kept stays where it is."""
+
+    def __init__(self, stage: Stage, before: Snapshot, replace: Replace) -> None:
+        self.stage, self.before, self.replace = stage, before, replace
+        self.manifest: dict[str, list[str]] = {}
+        # What each logical path and digest has become.
+        self._fates: dict[tuple[str, str], State] = {}
+
+    def version(self, name: str) -> dict[str, Any]:
+        state: State = {}
+        for file in sorted(self.before.state(name).items()):
+            if file not in self._fates:
+                self._fates[file] = self._decide(name, *file)
+            state |= self._fates[file]
+        return {**self.before.inventory["versions"][name], "state": ocfl.by_digest(state)}
+
+    def _decide(self, name: str, path: str, digest: str) -> State:
+        held_at = self.before.content_path(path, name)
+        key = self.stage.root.key(self.stage.subject, held_at)
+        with self._open(key) as file:
+            if fate := self.replace(path, file):
+                if fate.chunks is None:
+                    return {}
+                path = fate.path or path
+                return {path: _take(self.stage, self.manifest, f"{name}/content/{path}", fate.chunks)}
+        if digest in self.manifest or held_at == f"{name}/content/{path}":
+            self.manifest.setdefault(digest, [held_at])
+        # It lay under the name of a twin that has gone.
+        elif (
+            _take(self.stage, self.manifest, f"{name}/content/{path}", self.stage.store.chunks(key)) != digest
+        ):
+            raise OSError(f"{key} is damaged")
+        return {path: digest}
+
+    def _open(self, key: str) -> BinaryIO:
+        """A lost file must not stand in the way of a legal order."""
+        try:
+            return self.stage.store.open(key)
+        except FileNotFoundError:
+            (empty := io.BytesIO()).name = key
+            return empty
