@@ -66,7 +66,7 @@ def _inflate(stream: _Hashed, size: int | None) -> str | None:
     """This reader crosses from member to member in C, and an archive has one for each record."""
     room = min(max(2 * (size or _BUFFER), _SMALLEST_BUFFER), _BUFFER)
     # Setting up the IGzipFile around it takes longer than inflating a small file.
-    reader, discarded = isal_zlib._GzipReader(stream, room), bytearray(room)
+    reader, discarded = isal_zlib._GzipReader(stream, room), bytearray(room)  # type: ignore[arg-type]
     try:
         while reader.readinto(discarded):
             pass
