@@ -120,6 +120,8 @@ def patch(item: Item, urls: Iterable[str] = (), *, by: Agent) -> None:
     urls, rules = clean_seeds(urls), item.publication.rules
     collecting.reopen(item, by=by, detail=" ".join(urls))
     harvest = Harvest.objects.filter(item=item).first() or _begin(item, [], rules)
+    # The seeds may have moved since, and a delivered publication may have none.
+    grounds.require(item.publication, harvest.seeds or item.publication.seeds or urls)
     # The publication's rules as they are now, with its limits counted from here.
     rules = replace(rules, max_files=item.files + rules.max_files, max_bytes=item.size + rules.max_bytes)
     pruned = [pattern_of(order.kind, order.text) for order in item.prunings.all()]

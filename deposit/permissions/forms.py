@@ -142,7 +142,7 @@ class RecordForm(AnswerForm):
     comment = _prose(
         _("How it came"), 3, required=False, help_text=_("Needed if there is no file to show for it.")
     )
-    files = _FilesField(label=_("Evidence"), required=False)
+    scans = _FilesField(label=_("Evidence"), required=False)
 
     def __init__(self, *args: Any, has_evidence: bool) -> None:
         super().__init__(*args)
@@ -150,12 +150,12 @@ class RecordForm(AnswerForm):
 
     def clean(self) -> None:
         super().clean()
-        if not (self.has_evidence or self.cleaned_data.get("files") or self.cleaned_data.get("comment")):
+        if not (self.has_evidence or self.cleaned_data.get("scans") or self.cleaned_data.get("comment")):
             self.add_error("comment", _("Attach the answer, or say how it came."))
 
 
 class EvidenceForm(forms.Form):
-    files = _FilesField(label=_("Add files"))
+    scans = _FilesField(label=_("Add files"))
 
 
 class RevokeForm(forms.Form):

@@ -60,7 +60,8 @@ def require(publication: Publication, seeds: list[str] | None = None) -> None:
             "“%(title)s” is not harvested until its publisher consents for %(domains)s. "
             "A librarian can ask on its Permission page."
         )
-        raise ConsentNeeded(message % {"title": publication, "domains": ", ".join(found.uncovered[:10])})
+        named = ", ".join(found.uncovered[:10]) or publication.urn
+        raise ConsentNeeded(message % {"title": publication, "domains": named})
 
 
 def must_wait(publication: Publication, law: Collection[str]) -> bool:

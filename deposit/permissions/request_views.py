@@ -93,7 +93,7 @@ def record(request: StaffRequest, request_id: UUID) -> HttpResponse:
         try:
             with transaction.atomic():
                 answers.record(asked, form.answer, by=request.user, on=form.cleaned_data["on"])
-                _attach(request, asked, form.cleaned_data["files"])
+                _attach(request, asked, form.cleaned_data["scans"])
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -155,7 +155,7 @@ def _carry_out(request: StaffRequest, asked: PermissionRequest) -> str:
         case "cancel":
             asking.cancel(asked, by=request.user)
             return _("The request is cancelled.")
-        case "attach" if files := request.FILES.getlist("files"):
+        case "attach" if files := request.FILES.getlist("scans"):
             _attach(request, asked, files)
             return _("The evidence is attached.")
     raise Refused(_("Choose a change."))

@@ -42,7 +42,6 @@ def require_seeds(publication: Publication) -> None:
 
 def reopen(item: Item, *, by: Agent, detail: str) -> None:
     """Take a candidate back, to patch it."""
-    grounds.require(item.publication)
     with _alone(item.publication):
         item.move(State.CANDIDATE, to=State.COLLECTING, verdict="")
         Pruning.require_none(item)

@@ -100,6 +100,14 @@ def test_button_trial_and_patch_all_wait_for_consent_and_the_page_says_so(abroad
         control.sample(abroad, ["http://third.example/"])
 
 
+def test_patch_of_a_publication_with_no_seed_fetches_nothing_from_outside_the_law(abroad):
+    editing.edit(abroad, by="test", seeds=[])
+    candidate = items.candidate({HOME: "One"}, publication=abroad)
+    with pytest.raises(grounds.ConsentNeeded):
+        control.patch(candidate, [ABROAD], by="test")
+    assert Item.objects.get().state == "candidate"
+
+
 def test_librarian_can_say_otherwise_in_both_directions(abroad):
     home = register("Mar", by="test", seeds=[HOME])
     grounds.set_ground(abroad, ground="law", licence="", by="test")

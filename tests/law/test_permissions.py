@@ -107,7 +107,7 @@ def test_answer_through_the_link_sets_access_and_licence(desk, folha, remote_cli
 
 def test_stored_record_has_the_consent_and_names_no_outsider(desk, folha):
     page, link = ask(desk, folha, notes="Rita lives in Rua Nova")
-    desk.post(page + "change/", {"action": "attach", "files": SimpleUploadedFile("Rita.pdf", b"signed")})
+    desk.post(page + "change/", {"action": "attach", "scans": SimpleUploadedFile("Rita.pdf", b"signed")})
     answer(link, "open", licence="CC0-1.0", comment="Yours, Rita")
     tasks.record_publication(folha.pk)
     stored = repository.open_file(folha.pk, "publication.json").read().decode()
@@ -186,7 +186,7 @@ def test_answer_by_post_needs_evidence_or_a_note_and_ends_the_link(desk, folha):
     form = {"access": "open", "name": "Rita", "on": "2020-02-03"}
     assert "Attach the answer" in text(desk.post(page + "answer/", form))
     assert "future" in text(desk.post(page + "answer/", form | {"on": LATER, "comment": "By post"}))
-    desk.post(page + "answer/", form | {"files": [SimpleUploadedFile(f"{n}.pdf", n.encode()) for n in "ab"]})
+    desk.post(page + "answer/", form | {"scans": [SimpleUploadedFile(f"{n}.pdf", n.encode()) for n in "ab"]})
     asked = PermissionRequest.objects.get()
     assert (asked.state, asked.recorded_by, asked.evidence.count()) == ("granted", "lia", 2)
     assert str(timezone.localdate(fresh(folha).consented_at)) == "2020-02-03"
@@ -197,7 +197,7 @@ def test_file_over_the_limit_is_named_and_nothing_is_recorded(desk, folha, monke
     monkeypatch.setattr(evidence, "_MAX_BYTES", 4)
     page = draft(desk, folha, contacts="")
     files = [SimpleUploadedFile("small.pdf", b"1234"), SimpleUploadedFile("scan.pdf", b"12345")]
-    refusal = desk.post(page + "answer/", {"access": "open", "name": "R", "on": "2020-02-03", "files": files})
+    refusal = desk.post(page + "answer/", {"access": "open", "name": "R", "on": "2020-02-03", "scans": files})
     assert "“scan.pdf” is larger than 50 MB" in text(refusal)
     assert (PermissionRequest.objects.get().state, Evidence.objects.count()) == ("drafted", 0)
     assert fresh(folha).awaits_consent
@@ -214,7 +214,7 @@ def test_evidence_is_only_ever_an_attachment_for_staff(desk, folha, staff_client
     page, content = draft(desk, folha), b"<script>alert(1)</script>"
     for _click in range(2):
         desk.post(
-            page + "change/", {"action": "attach", "files": SimpleUploadedFile(name, content, "text/html")}
+            page + "change/", {"action": "attach", "scans": SimpleUploadedFile(name, content, "text/html")}
         )
     address = f"{page}evidence/{Evidence.objects.get().pk}/"
     served = staff_client.get(address)
