@@ -15,8 +15,10 @@ urlpatterns = [
     path("", include("deposit.api.urls")),
     path("", include("deposit.sword.urls")),
     path("", include("deposit.dashboard.urls")),
+    path("", include("deposit.fixity.urls")),
     path("", include("deposit.people.urls")),
     path("", include("deposit.audit.urls")),
     path("", include("deposit.erasure.urls")),
     path("", include("deposit.takedowns.urls")),
+    path("", include("deposit.reports.urls")),
 ]

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from deposit import mail
 from deposit.dashboard import attention, retrying, storage
 from deposit.desk import StaffRequest, librarians_only, staff_only
+from deposit.fixity import alerts, status
 from deposit.models import Job
 from deposit.people.roles import Role, has_role
 
@@ -23,6 +24,8 @@ def today(request: StaffRequest) -> HttpResponse:
         "jobs": attention.failed_jobs(),
         "overdue": attention.overdue(),
         "stores": storage.stores(),
+        "stores_down": status.down(),
+        "losses": [alerts.label(loss.pk) for loss in status.losses()[: attention.SHOWN]],
     }
     if has_role(request.user, Role.LIBRARIAN):
         context["nominations"] = attention.nominations()

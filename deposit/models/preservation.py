@@ -114,3 +114,7 @@ class FixityCheck(models.Model):
 
     def __str__(self) -> str:
         return f"{self.stored_id} {self.outcome}"
+
+    @property
+    def is_repaired(self) -> bool:
+        return self.outcome == self.Outcome.REPAIRED

@@ -34,8 +34,8 @@ def reach(*, founding: bool = False, patient: bool = False) -> Reach:
     """`founding` makes a root in a new store. Unless `patient`, one that has just failed is passed by."""
     found = Reach({}, {})
     for root, replica in sorted(rows().items(), key=lambda pair: pair[0].resting and not patient):
-        if root.resting and found.up and not patient:
-            found.down[root.name] = replica.error or f"The store {root.name} has just failed"
+        if root.resting and replica.error and found.up and not patient:
+            found.down[root.name] = replica.error
         elif error := _probe(root, replica, founding):
             found.down[root.name] = error
         else:

@@ -14,9 +14,9 @@ from deposit.registry import editing, fields, finding, nomination, relations
 from deposit.registry.registration import register, store_record
 from deposit.temporary import collecting
 from purl.models import Name
+from tests.deposit.stores import stored_path
 
 pytestmark = pytest.mark.django_db
-from tests.deposit.stores import stored_path
 
 
 def stored(publication):

@@ -16,6 +16,7 @@ from deposit.models import Item, Job
 from deposit.permanent import ingest, repository
 from deposit.permanent.ocfl import Version
 from deposit.review import decisions
+from deposit.stores.s3 import S3Store
 from deposit.temporary import cleaning
 from deposit.temporary import repository as temporary
 from purl.models import Name
@@ -67,7 +68,7 @@ def test_a_new_version_stores_only_what_changed_and_alters_no_other(db):
 
 
 def killed_at(step, work):
-    """Do the work in a child that gets SIGKILL just before its nth change on disk. False if it had fewer."""
+    """Do the work in a child that gets SIGKILL just before its nth step in a store. False if it had fewer."""
     connection.close()
     if child := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -82,6 +83,7 @@ def killed_at(step, work):
     try:
         for name in ("fsync", "rename", "replace", "rmdir"):
             setattr(os, name, dying(getattr(os, name)))
+        S3Store._call = dying(S3Store._call)
         work()
         status = 0
     finally:

@@ -96,7 +96,8 @@ _PERMISSIONS = [
     *rows("/permission/", "{cancelled_link}/ wrong/"),
 ]
 _REGISTRY = [
-    *rows("/desk/", "publications/ collections/ profiles/ profiles/{profile}/ report/", read=STAFF),
+    *rows("/desk/", "publications/ collections/ profiles/ profiles/{profile}/", read=STAFF),
+    *rows("/desk/reports/", ". figures.csv use.csv files/", read=STAFF),
     *rows("/desk/publications/", "export.csv export.xlsx import/{sheet}/", read=LIBRARIANS),
     *forms("/desk/publications/", "new/ import/", LIBRARIANS),
     *rows("/desk/imports/", ". {import}/", read=STAFF),
@@ -146,6 +147,9 @@ _PEOPLE = [
     *rows("/desk/", ".", read=STAFF),
     *rows("/desk/jobs/", "retry/ {job}/retry/", write=STAFF),
     *rows("/desk/letters/", "retry/ drop/", write=LIBRARIANS),
+    *rows("/desk/preservation/", ".", read=STAFF),
+    *rows("/desk/preservation/objects/", "{open}/check/", write=STAFF),
+    *rows("/desk/preservation/stores/", "1/fill/", write=ADMINISTRATORS),
     *rows("/desk/audit/", ". events.csv", read=LIBRARIANS),
     *rows("/desk/people/", ".", read=ADMINISTRATORS),
     *forms("/desk/people/", "invite/ {owner}/", ADMINISTRATORS),
