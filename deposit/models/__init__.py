@@ -12,6 +12,7 @@ from deposit.models.item import Item
 from deposit.models.job import Job
 from deposit.models.letter import Letter
 from deposit.models.paper import Paper
+from deposit.models.part import Part
 from deposit.models.people import Invitation, Preference
 from deposit.models.permission import Evidence, LawDomain, PermissionRequest
 from deposit.models.preservation import FixityCheck, Holding, Replica, StoredObject
@@ -54,6 +55,7 @@ __all__ = [
     "LawDomain",
     "Letter",
     "Paper",
+    "Part",
     "PermissionRequest",
     "Preference",
     "Profile",
