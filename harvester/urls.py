@@ -16,5 +16,5 @@ urlpatterns = [
     path(f"{ITEM}/patch/", orders.patch, name="harvest-patch"),
     path(f"{ITEM}/not-captured/", reports.not_captured, name="harvest-missed"),
     path(f"{ITEM}/report/", reports.of_item, name="harvest-report"),
-    path("desk/report/", reports.of_collection, name="collection-report"),
+    path("desk/reports/files/", reports.of_collection, name="collection-report"),
 ]

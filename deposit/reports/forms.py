@@ -1,0 +1,47 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from deposit.audit.filters import DayField
+from deposit.models import Collection
+from deposit.reports.periods import YEAR, Period
+
+# The period before the longest one must still have dates.
+YEARS = range(1900, 3000)
+
+
+class ReportForm(forms.Form):
+    since = DayField(label=_("From"), required=False)
+    until = DayField(label=_("Until"), required=False)
+    collection = forms.ModelChoiceField(
+        Collection.objects.all(),
+        label=_("Collection"),
+        required=False,
+        empty_label=_("The whole library"),
+        error_messages={"invalid_choice": _("There is no such collection. Choose one from the list.")},
+    )
+
+    def clean(self) -> dict[str, Any]:
+        """A missing day is the beginning or the end of the other's year, or of this year."""
+        chosen = self.cleaned_data
+        if self.errors:
+            return chosen
+        year = Period.around(chosen["since"] or chosen["until"] or timezone.localdate(), YEAR)
+        period = Period(chosen["since"] or year.first, chosen["until"] or year.last)
+        if period.last < period.first:
+            self.add_error("until", _("The last day comes before the first."))
+        elif not is_allowed(period):
+            self.add_error("until", _("A report cannot go beyond the year %d.") % YEARS[-1])
+        return {**chosen, "period": period}
+
+
+def is_allowed(period: Period) -> bool:
+    return period.first.year in YEARS and period.last.year in YEARS
+
+
+def fields_for(period: Period, collection: Collection | None) -> dict[str, date | str]:
+    chosen = {"collection": str(collection.pk)} if collection else {}
+    return {"since": period.first, "until": period.last, **chosen}
