@@ -2,6 +2,7 @@ from deposit.models.appointment import Appointment
 from deposit.models.checks import Change, Comparison, Gap, Thumbnail
 from deposit.models.collection import Collection
 from deposit.models.credential import Credential
+from deposit.models.datestamp import Datestamp, RecordChange
 from deposit.models.delivery import Delivery, ReceivedFile
 from deposit.models.element import ArchiveFile, Element
 from deposit.models.erasure import Clearance, ErasedElement, Erasure
@@ -36,6 +37,7 @@ __all__ = [
     "Collection",
     "Comparison",
     "Credential",
+    "Datestamp",
     "Delivery",
     "Element",
     "ErasedElement",
@@ -63,6 +65,7 @@ __all__ = [
     "Pruning",
     "Publication",
     "ReceivedFile",
+    "RecordChange",
     "Relation",
     "Replica",
     "Revisit",
