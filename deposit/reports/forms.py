@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -42,6 +41,6 @@ def is_allowed(period: Period) -> bool:
     return period.first.year in YEARS and period.last.year in YEARS
 
 
-def fields_for(period: Period, collection: Collection | None) -> dict[str, date | str]:
+def fields_for(period: Period, collection: Collection | None) -> dict[str, str]:
     chosen = {"collection": str(collection.pk)} if collection else {}
-    return {"since": period.first, "until": period.last, **chosen}
+    return {"since": str(period.first), "until": str(period.last), **chosen}

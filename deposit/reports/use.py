@@ -16,12 +16,13 @@ _CHOSEN = """
     (%(collection)s::uuid IS NULL OR item.publication_id IN (
         SELECT publication_id FROM deposit_publication_collections WHERE collection_id = %(collection)s))
 """
+# A day's count fits an int, and sums of bigints are numerics, which are slow.
 _MOST_USED = f"""
     WITH resolved AS (
-        SELECT name_id, sum(on_site) AS on_site, sum(remote) AS remote FROM purl_resolutioncount
+        SELECT name_id, sum(on_site::int) AS on_site, sum(remote::int) AS remote FROM purl_resolutioncount
         WHERE day BETWEEN %(first)s AND %(last)s GROUP BY name_id
     ), viewed AS (
-        SELECT item_id, sum(on_site) AS on_site, sum(remote) AS remote FROM deposit_viewcount
+        SELECT item_id, sum(on_site::int) AS on_site, sum(remote::int) AS remote FROM deposit_viewcount
         WHERE day BETWEEN %(first)s AND %(last)s GROUP BY item_id
     )
     SELECT item.id, r.on_site, r.remote, v.on_site, v.remote FROM deposit_item item
@@ -50,7 +51,7 @@ _BY_ITEM_AND_DAY = f"""
 def most_used(period: Period, collection: Collection | None) -> list[tuple[Item, Use]]:
     with connection.cursor() as cursor:
         cursor.execute(_MOST_USED, _parameters(period, collection))
-        ranked = {item_id: Use(*(int(each or 0) for each in sums)) for item_id, *sums in cursor}
+        ranked = {item_id: Use(*(each or 0 for each in sums)) for item_id, *sums in cursor}
     items = Item.objects.select_related("publication").in_bulk(ranked)
     return [(items[item_id], use) for item_id, use in ranked.items()]
 

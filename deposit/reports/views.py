@@ -20,8 +20,8 @@ from deposit.reports.periods import Period
 from purl.downloads import csv_response
 
 HEADLINES = ("titles_added", "editions_deposited", "bytes_deposited", "resolutions", "views")
-# A figure of five digits is wider than its column.
-MOST_IN_A_COLUMN = 9999
+# On a phone, a longer figure is wider than its column.
+MOST_IN_A_COLUMN = 999
 
 
 @staff_only
@@ -116,16 +116,14 @@ def _charts(period: Period, collection: Collection | None) -> list[dict[str, Any
         _("Resolutions"): {day: each.resolutions for day, each in used.items()},
         _("Views"): {day: each.views for day, each in used.items()},
     }
-    return [_chart(title, period, by_day) for title, by_day in series.items() if any(by_day.values())]
+    drawn = {title: _data(period, by_day) for title, by_day in series.items() if any(by_day.values())}
+    if any(datum.value > MOST_IN_A_COLUMN for data in drawn.values() for datum in data):
+        return [charts.bars(title, data) for title, data in drawn.items()]
+    return [charts.histogram(title, data, categories=True) for title, data in drawn.items()]
 
 
-def _chart(title: str, period: Period, by_day: Mapping[date, int]) -> dict[str, Any]:
-    data = [
-        charts.Datum(
-            str(part), sum(n for day, n in by_day.items() if part.first <= day <= part.last), tick=tick
-        )
-        for part, tick in period.parts()
-    ]
-    if max(datum.value for datum in data) > MOST_IN_A_COLUMN:
-        return charts.bars(title, data)
-    return charts.histogram(title, data, categories=True)
+def _data(period: Period, by_day: Mapping[date, int]) -> list[charts.Datum]:
+    def total(part: Period) -> int:
+        return sum(value for day, value in by_day.items() if part.first <= day <= part.last)
+
+    return [charts.Datum(str(part), total(part), tick=tick) for part, tick in period.parts()]

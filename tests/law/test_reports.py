@@ -119,19 +119,14 @@ def make_permissions(both, land, neither):
 
 
 def make_use(client, remote_client, first, last):
-    for moment, reader, item in [
-        (BEFORE, client, first),
-        (FIRST, client, first),
-        (AFTER, client, first),
-        (FIRST, remote_client, first),
-        (LAST, remote_client, last),
-    ]:
+    on_site = [(moment, client, first) for moment in (BEFORE, FIRST, AFTER)]
+    for moment, reader, item in [*on_site, (FIRST, remote_client, first), (LAST, remote_client, last)]:
         with at(moment):
             reader.get(f"/{item.urn}")
-    for moment, item, on_site, times in [(FIRST, first, False, 1), ("2024-05-05", last, True, 4)]:
+    for moment, item, inside, times in [(FIRST, first, False, 1), ("2024-05-05", last, True, 4)]:
         with at(moment):
             for _ in range(times):
-                VIEWS.add(item.pk, on_site)
+                VIEWS.add(item.pk, inside)
     counting.RESOLUTIONS.flush()
     VIEWS.flush()
 
