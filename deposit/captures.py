@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import partial
 from typing import IO, BinaryIO
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from deposit.fixity import requests
 from deposit.models import Element, ErasedElement, Item
 from deposit.permanent import repository as permanent
 from deposit.stores import StoreError
+from deposit.temporary import kept
 from deposit.temporary import repository as temporary
 from formats import chunks, http, warc
 from formats.warc import writing
@@ -174,7 +176,8 @@ def source_of(revisit: Element, find: Finder = _held) -> Element:
 def _open_warc(element: Element, turn: int = 0) -> BinaryIO:
     if element.item.state != Item.State.DEPOSITED:
         try:
-            return (temporary.folder(element.item_id) / element.warc).open("rb")
+            deposited = partial(permanent.open_warc, element.item_id, element.warc, turn)
+            return kept.open_file(temporary.folder(element.item_id) / element.warc, deposited)
         except FileNotFoundError:
             pass  # It may have been deposited since its row was read.
     return permanent.open_warc(element.item_id, element.warc, turn)

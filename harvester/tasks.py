@@ -2,6 +2,7 @@ from celery import current_app, shared_task
 
 from harvester.crawling import engine, hosts
 from harvester.scheduling import starting
+from harvester.transfer import control
 from harvester.transfer import engine as transfers
 from harvester.transfer.slots import seat
 
@@ -26,4 +27,5 @@ def harvest(item_id: str) -> None:
 @shared_task
 def transfer(subject_id: str = "") -> None:
     """As with harvests, one task takes up every node and source that is due."""
+    control.pause_without_shared_disk()
     transfers.run()

@@ -14,6 +14,7 @@ from deposit.api import deliveries, items, publications, reference
 from deposit.delivery import receiving
 from deposit.errors import Refused
 from deposit.publishers import bodies, sending
+from deposit.stores import StoreError
 from purl import api as resolver
 from purl.signing_in.bearer import Token
 
@@ -82,6 +83,8 @@ def _not_librarian(request: HttpRequest, error: Any) -> JsonResponse:
 def _cannot_store(request: HttpRequest, error: Any) -> JsonResponse:
     logger.error("%s could not be stored", request.path, exc_info=error)
     message = _("The library cannot store this now (%s). Try again later.") % error.strerror
+    if isinstance(error, StoreError):
+        message = receiving.unavailable()
     return failure(request, 503, "unavailable", message)
 
 

@@ -11,7 +11,7 @@ from deposit.checks import automatic, changes, delivered, gaps, size, stand_ins,
 from deposit.checks.reasons import Level, Reason
 from deposit.jobs import leases, queue
 from deposit.models import Comparison, Finding, Gap, Item, Job
-from deposit.temporary import collecting
+from deposit.temporary import bucket, collecting
 
 Verdict = Item.Verdict
 
@@ -65,6 +65,8 @@ def _reasons(item: Item, baseline: Item | None, found: list[Gap]) -> list[Reason
         reasons += [stand_ins.entry_page(entry) if entry else None, *stand_ins.inner_pages(inner)]
         found = [*found, *spoilt]
     except OSError as error:
+        if bucket.is_outage(error):
+            raise
         reasons.append(Reason("unreadable-page", Level.ERROR, _("A page could not be read: %s") % error))
     known = {gap.url for gap in gaps.still_open(baseline, list(baseline.gaps.all()))} if baseline else set()
     reasons += gaps.missing(found, known=known, files=item.files, entry_url=item.entry_url)

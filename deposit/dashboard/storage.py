@@ -5,7 +5,6 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +15,7 @@ from redis import Redis, RedisError
 
 from deposit.models import Item
 from deposit.permanent import roots
+from deposit.temporary import bucket
 from deposit.temporary import repository as temporary
 
 KEY = "tombo:holdings:1"
@@ -45,7 +45,11 @@ class Store:
 
     @property
     def low(self) -> bool:
-        return bool(self.capacity) and self.free < max(LOW_BYTES, self.capacity * LOW_SHARE)
+        return is_low(self.free, self.capacity)
+
+
+def is_low(free: int, capacity: int) -> bool:
+    return bool(capacity) and free < max(LOW_BYTES, capacity * LOW_SHARE)
 
 
 def stores() -> list[Store]:
@@ -54,7 +58,7 @@ def stores() -> list[Store]:
     listed = roots.configured()
     return [
         *(_measure_root(root, Store(_label(root), counted_at=at, **counted["permanent"])) for root in listed),
-        _measure(Store(_("Temporary repository"), counted_at=at, **counted["temporary"]), temporary.root()),
+        _measure_temporary(Store(_("Temporary repository"), counted_at=at, **counted["temporary"])),
     ]
 
 
@@ -92,7 +96,11 @@ def _measure_root(root: roots.StorageRoot, store: Store) -> Store:
     return store
 
 
-def _measure(store: Store, path: Path) -> Store:
+def _measure_temporary(store: Store) -> Store:
+    """S3 does not tell its free space."""
+    if bucket.in_use():
+        return store
+    path = temporary.root()
     try:
         # The folder is made on first use. A link to a disk that is gone must show as an error.
         usage = shutil.disk_usage(next(p for p in (path, *path.parents) if p.is_symlink() or p.exists()))

@@ -80,7 +80,7 @@ class _Reader:
             message = _("The revisit in %s refers to a capture that was not delivered.") % revisit.place
             self.edition.note("revisit-unresolved", Level.WARNING, message, revisit.url)
             return
-        with (self.edition.warcs.folder / original.warc).open("rb") as file, self._spool() as body:
+        with self.edition.warcs.open(original.warc) as file, self._spool() as body:
             source = warc.read_capture(file, original.offset)
             shutil.copyfileobj(source.stream, body)
             self.edition.allowance.spend(body.tell(), revisit.url)
@@ -95,7 +95,7 @@ class _Reader:
             if partials.cover(parts, size):
                 with self._spool() as body:
                     self.edition.allowance.spend(size, url)
-                    partials.join(parts, self.edition.warcs.folder, body)
+                    partials.join(parts, self.edition.warcs, body)
                     head = meaning.head(200, "OK", partials.headers_of_whole(parts[0].head, size))
                     self._write(url, parts[0].element.captured_at, head, body)
         elements = self.edition.elements

@@ -38,7 +38,7 @@ def add_file(item: Item, url: str, stream: IO[bytes]) -> Element:
             raise AlreadyDecided(_("Only an item that awaits review can take a file. Nothing was changed."))
         warcs = segments.Segments(item.pk, ABOUT)
         try:
-            with tempfile.TemporaryFile(dir=warcs.folder) as body:
+            with tempfile.TemporaryFile(dir=warcs.room) as body:
                 shutil.copyfileobj(stream, body)
                 element = write(warcs, address, body, timezone.now().replace(microsecond=0))
         finally:

@@ -3,17 +3,22 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
 from deposit.models import ReceivedFile
-from formats.durable import make_folders
+from deposit.temporary import bucket, kept, scratch
+from formats.durable import make_folders, sync_folder
+from formats.packages.paths import quoted
 
 
 class Busy(Refused):
@@ -32,29 +37,84 @@ def path(file: ReceivedFile) -> Path:
     return folder(file.delivery_id) / str(file.pk)
 
 
+def quarantine(delivery_id: UUID) -> Path:
+    return Path(settings.TOMBO_HOME) / "quarantine" / str(delivery_id)
+
+
 def remove(delivery_id: UUID) -> None:
-    shutil.rmtree(folder(delivery_id), ignore_errors=True)
+    kept.remove(folder(delivery_id))
 
 
 @contextmanager
 def held(delivery_id: UUID, *, alone: bool) -> Iterator[None]:
     """Writers share a delivery; whoever closes it must be alone. A killed process lets go by itself."""
+    busy = _("A file of this delivery is still being received. Try again when it has ended.") if alone else ""
+    if bucket.in_use():
+        with _locked_in_database(f"delivery {delivery_id}", busy):
+            yield
+        return
     make_folders(folder(delivery_id))
     descriptor = os.open(folder(delivery_id) / "lock", os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        if alone:
-            lock(
-                descriptor, _("A file of this delivery is still being received. Try again when it has ended.")
-            )
-        else:
-            fcntl.flock(descriptor, fcntl.LOCK_SH)
+        _lock(descriptor, busy)
         yield
     finally:
         os.close(descriptor)
 
 
-def lock(descriptor: int, complaint: str) -> None:
+@contextmanager
+def appending(file: ReceivedFile) -> Iterator[Callable[[int], kept.Writer]]:
+    """Be the file's only writer. Gives a function that begins writing at its committed size."""
+    busy = _("%s is being received by another request.") % quoted(file.name)
+    if bucket.in_use():
+        with _locked_in_database(f"received file {file.pk}", busy):
+            yield lambda offset: bucket.Writer(folder(file.delivery_id), offset, patient=True)
+        return
+    with open(os.open(path(file), os.O_WRONLY | os.O_CREAT, 0o666), "wb") as target:
+
+        def begin(offset: int) -> kept.Writer:
+            sync_folder(folder(file.delivery_id))
+            target.truncate(target.seek(offset))
+            return kept.DiskWriter(target, path(file))
+
+        _lock(target.fileno(), busy)
+        yield begin
+
+
+@contextmanager
+def room_to_unpack(delivery_id: UUID) -> Iterator[Path]:
+    if bucket.in_use():
+        with scratch.workplace() as room:
+            yield room
+    else:
+        yield Path(tempfile.mkdtemp(prefix="scratch-", dir=folder(delivery_id)))
+
+
+def clear_unpacked(delivery_id: UUID) -> None:
+    for room in folder(delivery_id).glob("scratch-*"):
+        shutil.rmtree(room, ignore_errors=True)
+
+
+def _lock(descriptor: int, busy: str) -> None:
+    """With a complaint, alone and at once. Without, shared."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if busy else fcntl.LOCK_SH)
     except BlockingIOError:
-        raise Busy(complaint) from None
+        raise Busy(busy) from None
+
+
+@contextmanager
+def _locked_in_database(name: str, busy: str) -> Iterator[None]:
+    """As `_lock`. It goes with the connection, so each commit must still check the rows."""
+    take, give = ("try_advisory_lock", "unlock") if busy else ("advisory_lock_shared", "unlock_shared")
+    with connection.cursor() as cursor:
+        # A machine that vanishes should let go within a minute, not two hours.
+        cursor.execute("SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 4")
+        cursor.execute(f"SELECT pg_{take}(hashtextextended(%s, 0))", [name])
+        if cursor.fetchone()[0] is False:
+            raise Busy(busy)
+    try:
+        yield
+    finally:
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_{give}(hashtextextended(%s, 0))", [name])

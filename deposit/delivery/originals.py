@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from deposit.delivery import incoming
 from deposit.models import ReceivedFile
-from formats.durable import make_folders, sync_folder
+from deposit.temporary import kept
 from formats.packages.paths import MAX_LENGTH, BadPackage, quoted
 from formats.phrases import phrase as _
 
@@ -26,15 +26,18 @@ def stored_name(name: str) -> str:
 
 
 def keep(files: Sequence[ReceivedFile], item_folder: Path) -> None:
-    """Hard links, so that the received files stay until the item is committed and nothing is copied."""
-    targets = {item_folder / "original" / stored_name(file.name): file for file in files}
-    for target, file in targets.items():
-        try:
-            make_folders(target.parent)
-            target.hardlink_to(incoming.path(file))
-        except (FileExistsError, NotADirectoryError):
-            raise BadPackage(
-                _("the name %(name)s clashes with that of another file", name=quoted(file.name))
-            ) from None
-    for folder in {target.parent for target in targets}:
-        sync_folder(folder)
+    """Links, so that the received files stay until the item is committed and nothing is copied."""
+    name = ""
+
+    def pairs() -> Iterator[tuple[Path, Path]]:
+        nonlocal name
+        for file in files:
+            name = file.name
+            yield incoming.path(file), item_folder / "original" / stored_name(name)
+
+    try:
+        kept.link(pairs())
+    except (FileExistsError, NotADirectoryError):
+        raise BadPackage(
+            _("the name %(name)s clashes with that of another file", name=quoted(name))
+        ) from None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from deposit.models import Element
+from deposit.temporary.segments import Segments
 from formats import warc
 from formats.http import Head
 
@@ -38,8 +38,8 @@ def cover(parts: Sequence[Part], size: int) -> bool:
     return reached == size
 
 
-def join(parts: Sequence[Part], folder: Path, body: IO[bytes]) -> None:
+def join(parts: Sequence[Part], warcs: Segments, body: IO[bytes]) -> None:
     for start, element, _head in parts:
-        with (folder / element.warc).open("rb") as file:
+        with warcs.open(element.warc) as file:
             body.seek(start)
             body.writelines(warc.read_capture(file, element.offset).content())

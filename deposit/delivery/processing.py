@@ -5,14 +5,13 @@ killed or refused leaves only files, which the next attempt or the refusal remov
 """
 
 import hashlib
-import shutil
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
@@ -26,10 +25,9 @@ from deposit.jobs import leases
 from deposit.jobs.leases import Lease
 from deposit.models import Delivery, Element, Event, Finding, Item, Job, ReceivedFile
 from deposit.publishers import notices
-from deposit.temporary import collecting, segments
+from deposit.temporary import bucket, collecting, kept, segments
 from deposit.temporary import repository as temporary
 from formats import media
-from formats.durable import make_folders
 from formats.inspection import clamd
 from formats.inspection.inspector import Inspector
 from formats.packages import members
@@ -37,6 +35,8 @@ from formats.packages.members import Allowance
 from formats.packages.paths import BadPackage, quoted
 
 State = Delivery.State
+# Each file, and where it lies on this machine.
+Received = Mapping[ReceivedFile, Path]
 
 SCANNER_PAUSE = 30
 
@@ -70,7 +70,14 @@ def wait_for(delivery: Delivery) -> None:
     Raises Refused if it has to wait, for the virus scanner for example. A worker then goes on with it.
     """
     while True:
-        process(delivery.pk)
+        try:
+            process(delivery.pk)
+        except OSError as error:
+            if not bucket.is_outage(error):
+                raise
+            raise Refused(
+                _("The delivery is safe, and will be checked once this is mended: %s") % error
+            ) from None
         delivery.refresh_from_db()
         if delivery.state != State.PROCESSING:
             return
@@ -104,35 +111,42 @@ def _attempt(delivery: Delivery, lease: Lease) -> None:
     if len(received) > limits.MAX_FILES or size > limits.MAX_BYTES:
         stated = {"files": intcomma(limits.MAX_FILES), "bytes": intcomma(limits.MAX_BYTES)}
         raise BadPackage(_("it passes the limit of %(files)s files or %(bytes)s bytes") % stated)
+    with kept.on_disk([incoming.path(file) for file in received]) as paths:
+        room = min(limits.MAX_BYTES, max(limits.HARMLESS_BYTES, size * limits.MAX_EXPANSION))
+        _examine(delivery, lease, dict(zip(received, paths, strict=True)), Allowance(limits.MAX_FILES, room))
+
+
+def _examine(delivery: Delivery, lease: Lease, received: Received, allowance: Allowance) -> None:
     delivery.digest = _digest(received)
     with transaction.atomic():
         lease.check(progress=False)
         temporary.remove(delivery.pk)
-        for earlier_scratch in incoming.folder(delivery.pk).glob("scratch-*"):
-            shutil.rmtree(earlier_scratch, ignore_errors=True)
+        incoming.clear_unpacked(delivery.pk)
         if _accept_as_repeat(delivery):
             lease.finish()
             return
-    (scratch := incoming.folder(delivery.pk) / f"scratch-{lease.token}").mkdir()
-    room = min(limits.MAX_BYTES, max(limits.HARMLESS_BYTES, size * limits.MAX_EXPANSION))
-    with Inspector() as inspector, closing(segments.Segments(delivery.pk, files.ABOUT)) as warcs:
-        edition = Edition(warcs, inspector, scratch, Allowance(limits.MAX_FILES, room))
+    with (
+        incoming.room_to_unpack(delivery.pk) as scratch,
+        Inspector() as inspector,
+        closing(segments.Segments(delivery.pk, files.ABOUT)) as warcs,
+    ):
+        edition = Edition(warcs, inspector, scratch, allowance)
         entry = _fill(edition, delivery, received)
     with transaction.atomic():
         lease.finish()
         if _accept_as_repeat(delivery):
             temporary.remove(delivery.pk)
         else:
-            originals.keep(received, warcs.folder)
+            originals.keep(list(received), temporary.folder(delivery.pk))
             _accept(delivery, edition, entry)
 
 
-def _digest(received: Sequence[ReceivedFile]) -> str:
-    for file in received:
+def _digest(received: Received) -> str:
+    for file, path in received.items():
         if not file.sha256:
             digests = receiving.Digests(file)
-            with incoming.path(file).open("r+b") as source:
-                source.truncate(file.size)
+            os.truncate(path, file.size)
+            with path.open("rb") as source:
                 while chunk := source.read(1 << 20):
                     digests.update(chunk)
             digests.conclude()
@@ -143,11 +157,11 @@ def _digest(received: Sequence[ReceivedFile]) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def _fill(edition: Edition, delivery: Delivery, received: Sequence[ReceivedFile]) -> Element | None:
+def _fill(edition: Edition, delivery: Delivery, received: Received) -> Element | None:
     """Gives the entry page, if there is one."""
     assert delivery.completed_at
     moment = delivery.completed_at.replace(microsecond=0)
-    sent = members.gather((file.name, incoming.path(file)) for file in received)
+    sent = members.gather((file.name, path) for file, path in received.items())
     held = contents.unpack(sent, edition.scratch, edition.allowance)
     for oddity in held.bag_oddities:
         edition.note("bag-warning", Level.NOTE, _("The bag is valid, but %s.") % worded(oddity))
@@ -236,9 +250,7 @@ def _quarantine(delivery: Delivery, lease: Lease, message: str) -> None:
     """Staff see a failed item, which has no elements to preview or deposit."""
     lease.finish()
     temporary.remove(delivery.pk)
-    folder = Path(settings.TOMBO_HOME) / "quarantine" / str(delivery.pk)
-    shutil.rmtree(folder, ignore_errors=True)
-    make_folders(folder)
+    kept.remove(folder := incoming.quarantine(delivery.pk))
     originals.keep(list(delivery.files.all()), folder)
     item = _begin_item(delivery)
     Event.record(item, Event.Kind.QUARANTINED, detail=message)

@@ -6,13 +6,11 @@ with its `message`; `processing.wait_for` does that in the calling process.
 """
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from typing import BinaryIO, Protocol
-from uuid import UUID, uuid4
+from typing import Protocol
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -25,7 +23,7 @@ from deposit.delivery.incoming import Busy
 from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Delivery, Job, Publication, ReceivedFile
-from formats.durable import sync_folder
+from deposit.temporary import bucket, kept
 from formats.packages import paths
 from purl.typed import clean_text
 
@@ -59,6 +57,11 @@ class WrongOffset(Refused):
 
 class Stream(Protocol):
     def read(self, size: int, /) -> bytes: ...
+
+
+def unavailable() -> str:
+    """What a sender is told of a `StoreError`, which names our servers."""
+    return _("The library’s storage does not answer. Send this again in a few minutes.")
 
 
 def begin(
@@ -109,25 +112,19 @@ def add_file(
     """
     file = ReceivedFile(delivery=delivery, name=_name(name), expected_size=size)
     file.expected_checksum = _checksum(checksum)
-    with _writing(delivery):
-        draft = incoming.folder(delivery.pk) / f"draft-{uuid4()}"
-        try:
-            with draft.open("xb") as target:
-                digests = Digests(file)
-                for chunk in _chunks(stream, file):
-                    target.write(chunk)
-                    digests.update(chunk)
-                    file.size += len(chunk)
-                digests.conclude()
-                _sync(target)
-            with transaction.atomic():
-                _touch(delivery)
-                delivery.files.filter(name=file.name).delete()
-                file.save()
-                draft.rename(incoming.path(file))
-                sync_folder(draft.parent)
-        finally:
-            draft.unlink(missing_ok=True)
+    with _writing(delivery), kept.draft(incoming.folder(delivery.pk)) as target:
+        digests = Digests(file)
+        for chunk in _chunks(stream, file):
+            target.write(chunk)
+            digests.update(chunk)
+            file.size += len(chunk)
+        digests.conclude()
+        target.sync()
+        with transaction.atomic():
+            _touch(delivery)
+            delivery.files.filter(name=file.name).delete()
+            file.save()
+            target.keep(incoming.path(file))
     return file
 
 
@@ -142,14 +139,12 @@ def append(
     with _writing(delivery):
         _require_offset(name, offset, 0 if offset == 0 else offset_of(delivery, name))
         file, _new = delivery.files.get_or_create(name=name)
-        with open(os.open(incoming.path(file), os.O_WRONLY | os.O_CREAT, 0o666), "wb") as target:
-            incoming.lock(target.fileno(), _("%s is being received by another request.") % paths.quoted(name))
+        with incoming.appending(file) as begin_at:
             file = delivery.files.filter(pk=file.pk).first() or file
             _require_offset(name, offset, file.size)
             file.expected_size = file.expected_size if size is None else size
             file.expected_checksum = checksum or file.expected_checksum
-            sync_folder(incoming.folder(delivery.pk))
-            target.truncate(target.seek(offset))
+            target = begin_at(offset)
             try:
                 for chunk in _chunks(stream, file, already=offset):
                     target.write(chunk)
@@ -170,7 +165,7 @@ def remove_file(delivery: Delivery, name: str) -> None:
         for file in delivery.files.filter(name=_name(name)):
             path = incoming.path(file)
             file.delete()
-            path.unlink(missing_ok=True)
+            kept.unlink(path)
 
 
 def complete(delivery: Delivery, *, wake_worker: bool = True) -> None:
@@ -207,7 +202,7 @@ def expire() -> None:
     message = _("This delivery was not completed within %d days. Nothing was stored.") % limits.PATIENCE.days
     forgotten = Delivery.objects.filter(state=State.OPEN, touched_at__lt=timezone.now() - limits.PATIENCE)
     forgotten.update(state=State.REFUSED, message=message, completed_at=timezone.now())
-    waiting = [UUID(folder.name) for folder in incoming.root().glob("????????-????-????-????-????????????")]
+    waiting = kept.ids_in(incoming.root())
     for delivery in Delivery.objects.filter(pk__in=waiting, state__in=[State.ACCEPTED, State.REFUSED]):
         incoming.remove(delivery.pk)
 
@@ -265,19 +260,19 @@ def _chunks(stream: Stream, file: ReceivedFile, already: int = 0) -> Iterator[by
         yield chunk
 
 
-def _checkpoint(delivery: Delivery, file: ReceivedFile, target: BinaryIO) -> None:
-    _sync(target)
+def _checkpoint(delivery: Delivery, file: ReceivedFile, target: kept.Writer) -> None:
+    target.sync()
     file.size, file.sha256 = target.tell(), ""
     with transaction.atomic():
         _touch(delivery)
+        replaced = Busy(_("%s was replaced by another request.") % paths.quoted(file.name))
         if not delivery.files.filter(pk=file.pk).exists():
-            raise Busy(_("%s was replaced by another request.") % paths.quoted(file.name))
+            raise replaced
+        try:
+            target.keep(incoming.path(file))
+        except bucket.Overtaken:
+            raise replaced from None
         file.save()
-
-
-def _sync(target: BinaryIO) -> None:
-    target.flush()
-    os.fsync(target.fileno())
 
 
 def _require_offset(name: str, asked: int, actual: int) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from deposit import copies
 from deposit.models import ErasedElement, Erasure
+from deposit.temporary import scratch
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ def _keep_looking(*also: Callable[[], None]) -> None:
         time.sleep(LOOK_SECONDS)
         began = timezone.now()
         try:
+            scratch.sweep()
             look(since, *also)
             since = began
         except Exception as error:

@@ -1,13 +1,10 @@
 """Ridding one item's files of what is erased: new files first, rows second, deletion last."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import closing
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from django.conf import settings
 from django.db import transaction
 
 from deposit import captures
@@ -20,9 +17,9 @@ from deposit.models import ArchiveFile, Clearance, Element, Item, Provenance
 from deposit.permanent import repository as permanent
 from deposit.review import amendments, unpacking
 from deposit.review.rewriting import Rewriting
+from deposit.temporary import kept
 from deposit.temporary import repository as temporary
 from formats import posts
-from formats.durable import sync_folder
 
 Stage = Clearance.Stage
 
@@ -50,7 +47,8 @@ def clear(clearance: Clearance, lease: Lease) -> None:
         traces.hook("cleared")(clearance)
     if clearance.item.state == Item.State.DEPOSITED:
         storing.purge(clearance)
-    _delete_local_files(clearance)
+    _delete_temporary_files(clearance)
+    kept.settle()
     with transaction.atomic():
         lease.check()
         clearance.stage = Stage.DONE
@@ -74,7 +72,7 @@ def _rewrite(clearance: Clearance, lease: Lease) -> None:
     if item.source == Item.Source.IMPORT:
         with transaction.atomic():
             unpacking.detach_waiting(item, urls, dropped)
-    with TemporaryFile("w+", dir=new.warcs.folder) as moves, closing(new.warcs):
+    with TemporaryFile("w+", dir=new.warcs.room) as moves, closing(new.warcs):
         rewriting = _Without(item, urls, moves, new.warcs)
         rewriting.copy(also=set(gone.values_list("warc", "offset")))
         for element in _stranded(item, dropped):
@@ -112,26 +110,16 @@ def _switched(clearance: Clearance) -> None:
     clearance.save()
 
 
-def _delete_local_files(clearance: Clearance) -> None:
+def _delete_temporary_files(clearance: Clearance) -> None:
     item, folder = clearance.item, temporary.folder(clearance.item_id)
-    for delivery_id in item.deliveries.values_list("pk", flat=True):
-        _remove_folder(incoming.folder(delivery_id))
-        _remove_folder(Path(settings.TOMBO_HOME) / "quarantine" / str(delivery_id))
+    # A quarantined delivery does not point at its item, but has the same id.
+    for delivery_id in {item.pk, *item.deliveries.values_list("pk", flat=True)}:
+        kept.remove_for_good(incoming.folder(delivery_id))
+        kept.remove_for_good(incoming.quarantine(delivery_id))
     if item.state == Item.State.DEPOSITED or clearance.extent == Clearance.Extent.WHOLE:
-        _remove_folder(folder)
+        kept.remove_for_good(folder)
         return
     with transaction.atomic():
         waiting.require_settled(item)
         restating.clear_workplace(item)
-    for name in clearance.originals:
-        (folder / name).unlink(missing_ok=True)
-    for changed in {folder, *((folder / name).parent for name in clearance.originals)}:
-        with suppress(FileNotFoundError):
-            sync_folder(changed)
-
-
-def _remove_folder(folder: Path) -> None:
-    """Unlike routine cleaning, this must not pass over an error."""
-    if folder.exists():
-        shutil.rmtree(folder)
-        sync_folder(folder.parent)
+    kept.unlink_for_good(folder, clearance.originals)

@@ -8,6 +8,7 @@ from deposit.models import ImportFile, Item, Provenance
 from deposit.models.element import ORIGINALS
 from deposit.permanent import repository as permanent
 from deposit.review.originals import Sought
+from deposit.temporary import kept
 from deposit.temporary import repository as temporary
 
 
@@ -28,8 +29,7 @@ def held(item: Item) -> list[str]:
         state = inventory["versions"][inventory["head"]]["state"]
         return sorted(path for paths in state.values() for path in paths if path.startswith(ORIGINALS))
     folder = temporary.folder(item.pk)
-    files = (path for path in (folder / ORIGINALS).rglob("*") if path.is_file())
-    return sorted(path.relative_to(folder).as_posix() for path in files)
+    return sorted(path.relative_to(folder).as_posix() for path in kept.below(folder / ORIGINALS))
 
 
 def _imported(item: Item, paths: list[str], captures: QuerySet[Any], element_ids: QuerySet[Any]) -> list[str]:
@@ -40,8 +40,8 @@ def _imported(item: Item, paths: list[str], captures: QuerySet[Any], element_ids
     vouched = item.import_files.filter(captures__gt=0)
     if origins.count() < captures.count():
         vouched = vouched.filter(path__in=item.elements.values("warc"))
-    kept = set(vouched.values_list("path", flat=True)) - named
-    return [path for path in paths if path not in kept]
+    staying = set(vouched.values_list("path", flat=True)) - named
+    return [path for path in paths if path not in staying]
 
 
 def _holds(item: Item, path: str, sought: Sought) -> bool:
@@ -52,4 +52,4 @@ def _holds(item: Item, path: str, sought: Sought) -> bool:
 def _open(item: Item, path: str) -> BinaryIO:
     if item.state == Item.State.DEPOSITED:
         return permanent.open_file(item.pk, path)
-    return (temporary.folder(item.pk) / path).open("rb")
+    return kept.open_file(temporary.folder(item.pk) / path)

@@ -13,13 +13,13 @@ from deposit.models import Clearance, Event, Item, Job
 from deposit.models.event import SYSTEM
 from deposit.permanent import records, repository
 from deposit.permanent.repository import Replacement, Version
-from deposit.temporary import repository as temporary
+from deposit.temporary.segments import Grown
 from formats import warc
 
 
-def add_warcs(item: Item, sizes: Mapping[str, int]) -> None:
-    """From its temporary folder. The old files stay, so the rows and the stored index stay right."""
-    files = {f"warc/{name}": _written(item, name, size) for name, size in sizes.items()}
+def add_warcs(item: Item, sizes: Grown) -> None:
+    """The old files stay, so the rows and the stored index stay right."""
+    files = {f"warc/{name}": _written(item, name, sizes) for name in sizes}
     with _as_only_writer(item) as record:
         repository.add_version(item.pk, _version({**files, "item.json": [record]}, Event.Kind.REPOINTED))
 
@@ -82,6 +82,6 @@ def _version(files: Mapping[str, Iterable[bytes]], kind: Event.Kind, agent: str 
     return Version(files, kind.value, agent, settings.TOMBO_CONTACT_URL, carry_over=True)
 
 
-def _written(item: Item, name: str, size: int) -> Iterator[bytes]:
-    with (temporary.folder(item.pk) / name).open("rb") as file:
-        yield from warc.intact_chunks(file, size)
+def _written(item: Item, name: str, sizes: Grown) -> Iterator[bytes]:
+    with sizes.open(item.pk, name) as file:
+        yield from warc.intact_chunks(file, sizes[name])

@@ -17,6 +17,7 @@ from deposit.excerpts import parts
 from deposit.models import Element, Event, Finding, Item, Pruning, Publication
 from deposit.models.event import Agent
 from deposit.review import amendments, decisions
+from deposit.stores import StoreError
 from deposit.temporary import cleaning, collecting, segments
 from purl.rights import Access, Rights
 
@@ -39,7 +40,7 @@ def deposit_document(
     _require_new(document, publication)
     needed = parts_of(document)
     item = _new_item(document, publication, needed)
-    with cleaning.provisional(item.pk):
+    with _reading(document, StoreError), cleaning.provisional(item.pk):
         with _reading(document), closing(segments.Segments(item.pk, _ABOUT)) as warcs:
             elements = [_copy(element, item, warcs) for element in needed.elements]
         with transaction.atomic():
@@ -70,10 +71,10 @@ def parts_of(document: Element) -> parts.Parts:
 
 
 @contextmanager
-def _reading(document: Element) -> Iterator[None]:
+def _reading(document: Element, faults: type[OSError] = OSError) -> Iterator[None]:
     try:
         yield
-    except captures.DAMAGE as error:
+    except faults as error:
         message = _("%(url)s could not be copied: %(cause)s. Nothing was deposited.")
         raise Refused(message % {"url": document.url, "cause": error}) from error
 
@@ -132,7 +133,7 @@ def _narrowed(rights: Rights, *, to: Rights) -> Rights | None:
 def _copy(element: Element, item: Item, warcs: segments.Segments) -> Element:
     own = copy(element)
     if not element.stands_alone:
-        with tempfile.TemporaryFile(dir=warcs.folder) as body:
+        with tempfile.TemporaryFile(dir=warcs.room) as body:
             record, _coding = captures.as_response(element, body)
             own.warc, own.offset, own.length = warcs.append(record.compressed())
         own.payload_digest = record.fields["WARC-Payload-Digest"]

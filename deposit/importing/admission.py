@@ -1,6 +1,6 @@
 """Deciding what becomes of a file: it is refused, it is already held, or it goes into an item."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from uuid import UUID, uuid5
@@ -13,9 +13,8 @@ from deposit.importing import holding, incoming, listing, reading
 from deposit.jobs.leases import Lease
 from deposit.models import ArchiveFile, Event, Import, ImportFile, Item, Publication
 from deposit.registry import grouping, registration
-from deposit.temporary import repository
+from deposit.temporary import kept, repository
 from formats import media, urls
-from formats.durable import make_folders, sync_folder
 from formats.packages.paths import BadPackage
 from formats.warc import scanning
 from purl.rights import Access
@@ -29,9 +28,10 @@ _LOOKED_AT = 20
 def fetch(file: ImportFile, *, link: bool = False) -> str:
     """Take it into our folder, or give the reason for refusing it. A fault in our own storage raises."""
     ours = incoming.path(file)
-    is_here = ours.exists()
+    is_here = kept.exists(ours)
     try:
-        file.main_page = reading.parts_of(file.name, ours if is_here else incoming.source_of(file))[1]
+        with kept.on_disk([ours]) if is_here else nullcontext([incoming.source_of(file)]) as (path,):
+            file.main_page = reading.parts_of(file.name, path)[1]
     except (scanning.NotAnArchive, BadPackage) as error:
         return listing.refusal(file.name, worded(error))
     except OSError as error:
@@ -46,11 +46,11 @@ def fetch(file: ImportFile, *, link: bool = False) -> str:
 
 
 def admit(batch: Import, file: ImportFile, lease: Lease) -> None:
-    is_taken = file.sha256 and incoming.path(file).exists()
+    is_taken = file.sha256 and kept.exists(incoming.path(file))
     if not is_taken and (refusal := fetch(file)):
         file.state, file.message = State.REFUSED, refusal
     elif not file.sha256:
-        file.sha256 = incoming.checksum(incoming.path(file))
+        file.sha256 = incoming.checksum_of_ours(file)
     unnamed = batch.publication_id is None and file.state == State.WAITING
     title = _title(batch, file) if unnamed else ""
     with transaction.atomic():
@@ -63,7 +63,7 @@ def admit(batch: Import, file: ImportFile, lease: Lease) -> None:
                 file.state, file.item_id = State.READING, _item_id(batch, file, title)
                 _place(file, file.item_id)
         file.save(update_fields=["state", "item", "size", "sha256", "message", "main_page"])
-    incoming.path(file).unlink(missing_ok=True)
+    kept.unlink(incoming.path(file))
 
 
 def _item_id(batch: Import, file: ImportFile, title: str) -> UUID:
@@ -92,11 +92,9 @@ def _item_id(batch: Import, file: ImportFile, title: str) -> UUID:
 
 def _place(file: ImportFile, item_id: UUID) -> None:
     target = repository.folder(item_id) / file.path
-    make_folders(target.parent)
-    target.unlink(missing_ok=True)
-    target.hardlink_to(incoming.path(file))
-    sync_folder(target.parent)
-    file.size = target.stat().st_size
+    kept.unlink(target)
+    kept.link([(incoming.path(file), target)])
+    file.size = kept.size(target)
     ArchiveFile.objects.create(item_id=item_id, name=file.path, size=file.size)
 
 
@@ -107,8 +105,8 @@ def _title(batch: Import, file: ImportFile) -> str:
 
 
 def _first_page(path: Path) -> str:
-    with path.open("rb") as file, suppress(scanning.NotAnArchive):
-        for found in islice(scanning.scan(file, scratch=path.parent), _LOOKED_AT):
+    with kept.open_file(path) as file, suppress(scanning.NotAnArchive):
+        for found in islice(scanning.scan(file, scratch=kept.room(path.parent)), _LOOKED_AT):
             if isinstance(found, scanning.Entry) and found.status == 200 and found.mime in media.PAGES:
                 return found.url
     return ""

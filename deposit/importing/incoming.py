@@ -3,15 +3,16 @@
 import errno
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote_to_bytes
 from uuid import UUID, uuid4
 
 from deposit.delivery import incoming
 from deposit.models import ImportFile
+from deposit.temporary import bucket, kept, scratch
 from formats.durable import make_folders, sync_folder
 
 _NO_LINKS = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
@@ -34,7 +35,17 @@ def path(file: ImportFile) -> Path:
 
 
 def remove(import_id: UUID) -> None:
-    shutil.rmtree(folder(import_id), ignore_errors=True)
+    kept.remove(folder(import_id))
+
+
+@contextmanager
+def room_for_uploads() -> Iterator[Path]:
+    if bucket.in_use():
+        with scratch.workplace() as room:
+            yield room
+    else:
+        with TemporaryDirectory(prefix="upload-", dir=kept.room(root())) as name:
+            yield Path(name)
 
 
 def spelt(source: Path) -> str:
@@ -46,14 +57,22 @@ def source_of(file: ImportFile) -> Path:
     return Path(os.fsdecode(unquote_to_bytes(file.source)))
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
+def checksum(source: Path) -> str:
+    with source.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksum_of_ours(file: ImportFile) -> str:
+    with kept.on_disk([path(file)]) as (ours,):
+        return checksum(ours)
 
 
 def take(file: ImportFile, *, link: bool = False) -> None:
     """Put it in our folder, unless it is there. A copy also gives `file` its size and checksum."""
-    if (target := path(file)).exists():
+    if kept.exists(target := path(file)):
+        return
+    if bucket.in_use():
+        _send(file, target)
         return
     make_folders(target.parent)
     if not (link and _link(source_of(file), target)):
@@ -81,21 +100,32 @@ def _link(source: Path, target: Path) -> bool:
 
 
 def _copy(file: ImportFile, target: Path) -> None:
-    draft, digest = target.with_name(f"draft-{uuid4()}"), hashlib.sha256()
+    draft = target.with_name(f"draft-{uuid4()}")
     try:
         with _reading():
             status = source_of(file).stat()
         with draft.open("xb") as copy:
-            for chunk in _chunks(source_of(file)):
-                digest.update(chunk)
-                copy.write(chunk)
-            copy.flush()
-            os.fsync(copy.fileno())
-            file.size, file.sha256 = copy.tell(), digest.hexdigest()
+            _write(file, kept.DiskWriter(copy, draft))
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
         draft.rename(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _send(file: ImportFile, target: Path) -> None:
+    _write(file, writer := bucket.Writer(target.parent, patient=True))
+    # Another process may have taken it meanwhile.
+    with suppress(bucket.Overtaken):
+        writer.keep(target)
+
+
+def _write(file: ImportFile, copy: kept.Writer) -> None:
+    digest = hashlib.sha256()
+    for chunk in _chunks(source_of(file)):
+        digest.update(chunk)
+        copy.write(chunk)
+    copy.sync()
+    file.size, file.sha256 = copy.tell(), digest.hexdigest()
 
 
 def _chunks(source: Path) -> Iterator[bytes]:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -21,6 +20,7 @@ from deposit.models import Collection, Import, ImportFile, Job, Publication
 from deposit.models.event import Agent
 from deposit.registry import fields
 from deposit.review.decisions import approval_wanted
+from deposit.temporary import kept
 from purl.rights import Access
 
 # How long an import that was stopped while it took its files waits to be asked for again.
@@ -72,8 +72,7 @@ def expire() -> None:
         with suppress(FileNotFoundError):
             if folder.stat().st_mtime < (timezone.now() - PATIENCE).timestamp():
                 shutil.rmtree(folder)
-    folders = [UUID(folder.name) for folder in incoming.root().glob("????????-????-????-????-????????????")]
-    for batch in Import.objects.filter(pk__in=folders, state=Import.State.DONE):
+    for batch in Import.objects.filter(pk__in=kept.ids_in(incoming.root()), state=Import.State.DONE):
         incoming.remove(batch.pk)
 
 
@@ -120,8 +119,8 @@ def _was_taken(file: ImportFile, earlier: Import) -> bool:
         return False
     if known.state == ImportFile.State.REFUSED:
         return True
-    ours = incoming.path(known)
-    return incoming.checksum(source) == (known.sha256 or (ours.exists() and incoming.checksum(ours)))
+    ours = known.sha256 or (kept.exists(incoming.path(known)) and incoming.checksum_of_ours(known))
+    return incoming.checksum(source) == ours
 
 
 def _take(file: ImportFile, *, move: bool) -> None:
@@ -133,7 +132,7 @@ def _take(file: ImportFile, *, move: bool) -> None:
         waiting.update(size=file.size, sha256=file.sha256, main_page=file.main_page)
         # Or a folder that is imported again would need its whole size once more.
         if (item := holding.holder_of(file.sha256)) and waiting.update(state=file.State.HELD, item=item):
-            incoming.path(file).unlink(missing_ok=True)
+            kept.unlink(incoming.path(file))
 
 
 def _remove_sources(batch: Import) -> None:

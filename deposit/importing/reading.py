@@ -1,6 +1,7 @@
 """One pass over an imported file, saved in batches from which it can be taken up again."""
 
 import io
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from deposit.importing import references, revisits, rows
 from deposit.importing.rows import ElementRow, RevisitRow
 from deposit.jobs.leases import Lease
 from deposit.models import Element, Finding, ImportFile, Item
-from deposit.temporary import repository, segments
+from deposit.temporary import bucket, kept, repository, segments
 from formats import warc
 from formats.packages import wacz_parts
 from formats.packages.paths import BadPackage, quoted
@@ -52,9 +53,14 @@ def parts_of(name: str, path: Path) -> tuple[list[Part], str]:
 def read(file: ImportFile, lease: Lease, until: float) -> bool:
     """Whether it came to the end. It stops at the first good place after the monotonic time `until`."""
     assert file.item_id
-    with closing(segments.Segments(file.item_id, revisits.ABOUT)) as warcs:
-        reader = _Reader(file, lease, warcs)
-        parts = parts_of(file.name, reader.path)[0]
+    # Stopping would mean fetching it all again.
+    until = math.inf if bucket.in_use() else until
+    with (
+        kept.on_disk([repository.folder(file.item_id) / file.path]) as (path,),
+        closing(segments.Segments(file.item_id, revisits.ABOUT)) as warcs,
+    ):
+        reader = _Reader(file, path, lease, warcs)
+        parts = parts_of(file.name, path)[0]
         for part in parts[file.part :]:
             if not reader.read(part, until):
                 return False
@@ -65,10 +71,10 @@ def read(file: ImportFile, lease: Lease, until: float) -> bool:
 
 
 class _Reader:
-    def __init__(self, file: ImportFile, lease: Lease, warcs: segments.Segments) -> None:
+    def __init__(self, file: ImportFile, path: Path, lease: Lease, warcs: segments.Segments) -> None:
         assert file.item_id
         self.file, self.item_id, self.lease, self.warcs = file, file.item_id, lease, warcs
-        self.path = repository.folder(self.item_id) / file.path
+        self.path = path
         self.elements: list[ElementRow] = []
         self.revisits: list[RevisitRow] = []
         self.findings: list[Finding] = []
@@ -115,7 +121,7 @@ class _Reader:
     def _opened(self, part: Part) -> Iterator[BinaryIO]:
         with ExitStack() as stack:
             try:
-                source = stack.enter_context(wacz_parts.opened(self.path, part, self.warcs.folder))
+                source = stack.enter_context(wacz_parts.opened(self.path, part, self.warcs.room))
             except BadPackage:
                 # It is then reported as no archive.
                 source = io.BytesIO()
@@ -128,20 +134,20 @@ class _Reader:
         if not start and not wacz_parts.has_its_checksum(source, part):
             yield Damage(0, _("it does not have its checksum in “datapackage.json”"))
         try:
-            yield from scanning.scan(source, start=start, scratch=self.warcs.folder)
+            yield from scanning.scan(source, start=start, scratch=self.warcs.room)
         except scanning.NotAnArchive as error:
             yield Damage(0, worded(error))
 
     def _add(self, entry: Entry, part: Part, source: BinaryIO) -> None:
         file, offset, head = self.file, (part.base or 0) + entry.offset, None
         if not entry.in_place:
-            place, digest = self._write(entry.normalised(self.warcs.folder))
+            place, digest = self._write(entry.normalised(self.warcs.room))
         elif part.base is not None:
             place, digest = (file.path, offset, entry.length), entry.payload_digest
         elif entry.kind == "revisit":
             place, digest, head = ("", 0, 0), "", "\\x" + captures.raw_head(entry.head).hex()
         else:
-            with TemporaryFile(dir=self.warcs.folder) as body:
+            with TemporaryFile(dir=self.warcs.room) as body:
                 capture = warc.read_capture(source, entry.offset, entry.length)
                 record = captures.response_of(capture, entry.url, entry.captured_at, body)
                 place, digest = self._write(record.compressed())
@@ -165,7 +171,7 @@ class _Reader:
     def _write(self, record: Iterator[bytes]) -> tuple[tuple[str, int, int], str]:
         """Its place in our own WARC, and the payload digest that it has there."""
         name, offset, length = self.warcs.append(record)
-        with (self.warcs.folder / name).open("rb") as written:
+        with self.warcs.open(name) as written:
             digest = _DIGEST.search(Block(written, offset, length).peek(1 << 16))
         return (name, offset, length), digest[1].decode(errors="replace") if digest else ""
 

@@ -17,7 +17,7 @@ from deposit import captures
 from deposit.importing import matching, rows
 from deposit.importing.rows import ElementRow
 from deposit.models import Element, Finding, Item, Revisit
-from deposit.temporary import segments
+from deposit.temporary import bucket, segments
 from formats import http
 from formats.packages.paths import quoted
 
@@ -116,13 +116,13 @@ class _Resolver:
         return self._copy(revisit, source, row)
 
     def _copy(self, revisit: Revisit, source: Element, row: ElementRow) -> ElementRow | None:
-        with TemporaryFile(dir=self._warcs.folder) as body:
+        with TemporaryFile(dir=self._warcs.room) as body:
             try:
                 with captures.open_capture(source) as original:
                     capture = captures.repeated(head_of(revisit, self._item), original)
                     record = captures.response_of(capture, revisit.url, revisit.captured_at, body)
             except captures.DAMAGE as error:
-                if error.errno == errno.ENOSPC:
+                if error.errno == errno.ENOSPC or bucket.is_outage(error):
                     raise
                 logger.warning("%s of %s was not copied: %s", source.url, source.timestamp, error)
                 return None

@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
 
@@ -19,7 +18,7 @@ from deposit.importing import incoming, intake, processing
 from deposit.importing.forms import ImportForm
 from deposit.importing.listing import Named
 from deposit.models import Import, ImportFile
-from formats.durable import make_folders
+from deposit.stores import StoreError
 from purl.paging import page_of
 
 State = ImportFile.State
@@ -43,7 +42,7 @@ def new(request: StaffRequest) -> HttpResponse:
     if form.is_valid():
         try:
             return redirect("desk-import", _submit(request, **form.cleaned_data).pk)
-        except Refused as refusal:
+        except (Refused, StoreError) as refusal:
             form.add_error(None, str(refusal))
     return render(request, "importing/new.html", {"form": form})
 
@@ -90,8 +89,7 @@ def retry(request: StaffRequest, import_id: UUID) -> HttpResponse:
 def _submit(request: StaffRequest, files: list[Any], paths: Sequence[Named] = (), **options: Any) -> Import:
     if paths:
         return intake.submit(paths, by=request.user, take_later=True, **options)
-    make_folders(incoming.root())
-    with TemporaryDirectory(prefix="upload-", dir=incoming.root()) as folder:
+    with incoming.room_for_uploads() as folder:
         uploads = [Named(file.name, Path(folder, str(number))) for number, file in enumerate(files)]
         for file, (_name, path) in zip(files, uploads, strict=True):
             if isinstance(file, TemporaryUploadedFile):

@@ -5,8 +5,10 @@ All times are the database's: workers need no agreed clock.
 
 import logging
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -20,12 +22,14 @@ from django.db.models.functions import Now
 
 from deposit.jobs import queue
 from deposit.models import Job
+from deposit.temporary import bucket
 
 logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
 HEARTBEAT_SECONDS = 4
 MAX_ATTEMPTS = 5
+OUTAGE_PAUSE = timedelta(seconds=5)
 
 
 class LeaseLost(Exception):
@@ -67,12 +71,18 @@ class Lease:
         message = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
         # If the database is what failed, the lease runs out instead.
         with suppress(DatabaseError):
-            pause = timedelta(seconds=2**self.attempts)
-            self._row.update(token=None, due_at=Now() + pause, error=message.replace("\0", "")[:2000])
+            changes: dict[str, Any] = {"due_at": Now() + timedelta(seconds=2**self.attempts)}
+            if bucket.is_outage(error):
+                changes = {"due_at": Now() + OUTAGE_PAUSE, "attempts": 0}
+            self._row.update(token=None, error=message.replace("\0", "")[:2000], **changes)
 
     def _update(self, **changes: Any) -> None:
         if not self._row.update(**changes):
             raise LeaseLost(f"{self.kind} {self.subject}")
+
+
+# The job that this thread or coroutine is doing, for the log.
+CURRENT: ContextVar[Lease | None] = ContextVar("job", default=None)
 
 
 def take(kind: Job.Kind, *, subject: UUID | str | None = None, limit: int = 1) -> list[Lease]:
@@ -110,8 +120,10 @@ def claim(kind: Job.Kind, subject: UUID | str) -> Iterator[Lease | None]:
         return
     lease, done = taken[0], threading.Event()
     threading.Thread(target=_heartbeat, args=(lease, done), daemon=True).start()
+    outer, began = CURRENT.set(lease), time.monotonic()
     try:
         yield lease
+        logger.info("Worked on the job", extra={"seconds": round(time.monotonic() - began, 3)})
     except LeaseLost:
         logger.warning("Another worker took over %s %s", kind, subject)
     except BaseException as error:
@@ -119,6 +131,8 @@ def claim(kind: Job.Kind, subject: UUID | str) -> Iterator[Lease | None]:
         raise
     finally:
         done.set()
+    # Not after a failure, which the worker has yet to log.
+    CURRENT.reset(outer)
 
 
 def _heartbeat(lease: Lease, done: threading.Event) -> None:

@@ -17,6 +17,7 @@ from deposit.permanent.ocfl import Inventory
 from deposit.permanent.ocfl import Version as Version
 from deposit.permanent.writing import Replace
 from deposit.permanent.writing import Replacement as Replacement
+from deposit.temporary import kept
 from deposit.temporary import repository as temporary
 from formats import warc
 
@@ -47,9 +48,8 @@ def _first_version(item: Item) -> Version:
     imported = item.import_files.filter(state=ImportFile.State.IMPORTED)
     for original in imported.filter(path__in=item.archive_files.values("name")):
         files[original.path] = _unaltered(folder / original.path, original.sha256)
-    for path in (folder / "original").rglob("*"):
-        if path.is_file():
-            files.setdefault(path.relative_to(folder).as_posix(), _bytes_of(path))
+    for path in kept.below(folder / "original"):
+        files.setdefault(path.relative_to(folder).as_posix(), _bytes_of(path))
     return _version(files, cause=item.events.filter(kind=Event.Kind.ACCEPTED).latest("at"))
 
 
@@ -130,7 +130,7 @@ def _version(files: Mapping[str, Iterable[bytes]], cause: Event, carry_over: boo
 
 
 def _committed_bytes(file: ArchiveFile) -> Iterator[bytes]:
-    with (temporary.folder(file.item_id) / file.name).open("rb") as source:
+    with kept.open_file(temporary.folder(file.item_id) / file.name) as source:
         yield from warc.intact_chunks(source, file.size)
 
 
@@ -145,6 +145,6 @@ def _unaltered(path: Path, sha256: str) -> Iterator[bytes]:
 
 
 def _bytes_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as source:
+    with kept.open_file(path) as source:
         while chunk := source.read(1 << 20):
             yield chunk

@@ -21,6 +21,7 @@ from deposit.models import Delivery, Publication
 from deposit.publishers import ownership, receipts, sending, submissions
 from deposit.publishers.bodies import Body
 from deposit.publishers.forms import DeliveryForm
+from deposit.stores import StoreError
 from purl.paging import page_of
 
 Uploads = Iterator[sending.Upload] | None
@@ -71,6 +72,9 @@ def _deliver(request: StaffRequest, uploads: Uploads) -> HttpResponse:
             with suppress(receiving.Busy):
                 receiving.complete(delivery)
             return redirect("delivery", delivery.pk)
+        except StoreError:
+            # With its key, the form goes on with the same delivery.
+            form.add_error(None, receiving.unavailable())
         except Refused as refusal:
             form.add_error(None, str(refusal))
             form.data = {**request.POST.dict(), "key": uuid4()}
@@ -122,6 +126,9 @@ def resume(request: StaffRequest, delivery_id: UUID) -> HttpResponseBase:
     delivery, body = get_object_or_404(ownership.sent(request.user), pk=delivery_id), Body(request)
     try:
         return _resume(request, delivery, submissions.read(request, body))
+    except StoreError:
+        messages.error(request, receiving.unavailable())
+        return redirect("delivery", delivery.pk)
     except Refused as refusal:
         messages.error(request, str(refusal))
         return redirect("delivery", delivery.pk)

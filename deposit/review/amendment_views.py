@@ -14,6 +14,7 @@ from deposit.models import Element, Gap, Item
 from deposit.review import amendments, originals, places, pruning, views
 from deposit.review.forms import DescriptionForm, PruneForm, SupplyForm, problems
 from deposit.review.selection import Selection, forecast
+from deposit.stores import StoreError
 
 GAPS_OFFERED = 100
 
@@ -60,7 +61,7 @@ def supply(request: StaffRequest, item_id: UUID) -> HttpResponse:
         url, file = form.cleaned_data["url"], form.cleaned_data["file"]
         try:
             amendments.supply(item, url, file, name=file.name, by=request.user)
-        except Refused as refusal:
+        except (Refused, StoreError) as refusal:
             form.add_error("url", str(refusal))
         else:
             messages.success(request, _("“%s” was added.") % file.name)

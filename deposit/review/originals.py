@@ -11,7 +11,7 @@ from typing import BinaryIO
 from deposit.models import Item
 from deposit.review import unpacking
 from deposit.review.selection import Selection
-from deposit.temporary import repository
+from deposit.temporary import kept, repository
 
 # WARC, ARC, gzip and tar. What they hold may be encoded in ways that we cannot rule out.
 _OPAQUE = re.compile(rb"(?:\xef\xbb\xbf)?\s*WARC/|filedesc:|\x1f\x8b|.{257}ustar", re.DOTALL)
@@ -23,10 +23,9 @@ def holding(selection: Selection) -> list[str]:
     if selection.item.source == Item.Source.IMPORT:
         return unpacking.originals(selection)
     folder = repository.folder(selection.item.pk)
-    if not (folder / "original").is_dir():
+    if not (files := kept.below(folder / "original")):
         return []
     sought = Sought((element.size, element.sha256) for element in selection.elements())
-    files = (path for path in (folder / "original").rglob("*") if path.is_file())
     return sorted(path.relative_to(folder).as_posix() for path in files if _holds(path, sought))
 
 
@@ -54,7 +53,7 @@ class Sought:
 
 
 def _holds(path: Path, sought: Sought) -> bool:
-    with path.open("rb") as file:
+    with kept.open_file(path) as file:
         return sought.may_be_in(file)
 
 

@@ -21,8 +21,7 @@ from deposit.registry import editing
 from deposit.review import amendments, originals, unpacking
 from deposit.review.rewriting import Rewriting
 from deposit.review.selection import Selection
-from deposit.temporary import repository, segments
-from formats.durable import sync_folder
+from deposit.temporary import kept, repository, segments
 
 # An item up to this size is pruned while the operator waits.
 QUICK_FILES = 2000
@@ -95,7 +94,7 @@ def _rewrite(item: Item, order: Pruning, lease: leases.Lease) -> None:
     order.originals = originals.holding(selection)
     if imported := item.source == Item.Source.IMPORT:
         _unpack(selection, order.originals, lease)
-    with TemporaryFile("w+", dir=repository.folder(item.pk)) as moves:
+    with TemporaryFile("w+", dir=kept.room(repository.folder(item.pk))) as moves:
         rewriting = Rewriting(item, selection, moves, segments.Segments(item.pk, _ABOUT))
         try:
             rewriting.copy()
@@ -138,12 +137,8 @@ def _forget_findings(selection: Selection) -> None:
 
 
 def _delete_old_files(item: Item, order: Pruning) -> None:
-    folder = repository.folder(item.pk)
     segments.cut_tails(item)
-    for name in order.originals:
-        (folder / name).unlink(missing_ok=True)
-    for changed in {folder, *((folder / name).parent for name in order.originals)}:
-        sync_folder(changed)
+    kept.unlink_for_good(repository.folder(item.pk), order.originals)
     order.done = True
     order.save(update_fields=["done"])
 

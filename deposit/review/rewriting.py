@@ -7,7 +7,7 @@ from django.db import connection
 
 from deposit.models import ArchiveFile, Item
 from deposit.models.element import ORIGINALS
-from deposit.temporary import repository, segments
+from deposit.temporary import kept, repository, segments
 from formats import posts, urls
 from formats.warc import members
 
@@ -83,7 +83,7 @@ class Rewriting:
             )
 
     def _open(self, archive: ArchiveFile) -> BinaryIO:
-        return (repository.folder(self._item.pk) / archive.name).open("rb")
+        return kept.open_file(repository.folder(self._item.pk) / archive.name)
 
     def _element_goes(self, url: str) -> bool:
         return url in self._selection

@@ -9,7 +9,7 @@ from deposit import captures
 from deposit.importing import revisits
 from deposit.models import Element, ImportFile, Item, Provenance
 from deposit.review.selection import Selection
-from deposit.temporary import repository, segments
+from deposit.temporary import segments
 
 BATCH = 1000
 
@@ -77,7 +77,7 @@ def _must_move(element: Element, selection: Selection, dropped: list[str]) -> bo
 
 def restate(element: Element, warcs: segments.Segments) -> None:
     """Write it a record that stands alone, and point the instance at that."""
-    with TemporaryFile(dir=repository.folder(element.item_id)) as body:
+    with TemporaryFile(dir=warcs.room) as body:
         record, _coding = captures.as_response(element, body)
         element.warc, element.offset, element.length = warcs.append(record.compressed())
     element.payload_digest = record.fields["WARC-Payload-Digest"]

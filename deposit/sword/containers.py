@@ -11,6 +11,7 @@ from deposit.models import Delivery, Publication
 from deposit.publishers import sending
 from deposit.sword import metadata, protocol
 from deposit.sword.messages import Deposit
+from deposit.temporary import kept
 
 
 def create(
@@ -77,8 +78,8 @@ def _describe(delivery: Delivery, deposit: Deposit, *, replace: bool) -> None:
     terms = [] if replace else delivery.sword.get("terms", [])
     terms = terms + (deposit.terms or [])
     if deposit.packaging == protocol.METS and not metadata.first(terms, "title"):
-        latest = delivery.files.order_by("pk").last()
-        terms += metadata.read_mets(incoming.path(latest)) if latest else []
+        with kept.on_disk([incoming.path(file) for file in delivery.files.order_by("-pk")[:1]]) as latest:
+            terms += metadata.read_mets(latest[0]) if latest else []
     if len(terms) > metadata.MAX_TERMS:
         raise Refused(_("A delivery can have up to %d terms of metadata.") % metadata.MAX_TERMS)
     stated = {name: value for name, value in metadata.edition(terms).items() if value}

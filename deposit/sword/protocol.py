@@ -18,6 +18,7 @@ from django.views.decorators.csrf import csrf_exempt
 from deposit.delivery import receiving
 from deposit.errors import Refused
 from deposit.publishers import bodies
+from deposit.stores import StoreError
 from purl import tokens
 from purl.signing_in import throttling
 
@@ -76,6 +77,8 @@ def endpoint(*methods: str) -> Callable[[View], View]:
                 return view(request, **kwargs)
             except Http404:
                 return _error(request, 404, "", _("There is nothing of yours at this address."))
+            except StoreError:
+                return _error(request, 503, "", receiving.unavailable())
             except Refused as refusal:
                 status, name = next(error[1:] for error in _ERRORS if isinstance(refusal, error[0]))
                 response = _error(request, status, name, str(refusal))

@@ -13,7 +13,8 @@ from django.utils import timezone
 from deposit import copies
 from deposit.checks import changes
 from deposit.models import Clearance, Item, Provenance, Thumbnail
-from deposit.temporary import repository
+from deposit.stores import StoreError
+from deposit.temporary import bucket, kept, repository, strays
 from formats.durable import make_folders
 
 # How long the files of a discarded or failed item stay.
@@ -30,12 +31,29 @@ def provisional(item_id: UUID) -> Iterator[None]:
 
     Only a marked folder is taken for abandoned: a restored database may not know of others that matter.
     """
+    if bucket.in_use():
+        with _marked_in_bucket(item_id):
+            yield
+        return
     make_folders(repository.root())
     (mark := repository.root() / f"{item_id}.provisional").touch()
     try:
         yield
     finally:
         _settle(mark)
+
+
+@contextmanager
+def _marked_in_bucket(item_id: UUID) -> Iterator[None]:
+    mark = f"{bucket.prefix_of(repository.folder(item_id))}/{strays.MARK}"
+    bucket.store().put(mark, [])
+    try:
+        yield
+    finally:
+        with suppress(StoreError):
+            if not Item.objects.filter(pk=item_id).exists():
+                kept.remove_for_good(repository.folder(item_id))
+            bucket.store().delete(mark)
 
 
 def _settle(mark: Path) -> None:
@@ -53,8 +71,7 @@ def clean() -> None:
     Thumbnail.objects.filter(made_at__lt=timezone.now() - THUMBNAIL_LIFE).exclude(
         item__state=Item.State.CANDIDATE
     ).delete()
-    folders = repository.root().glob("????????-????-????-????-????????????")
-    items = Item.objects.filter(pk__in=[UUID(folder.name) for folder in folders])
+    items = Item.objects.filter(pk__in=kept.ids_in(repository.root()))
     # An erasure writes an item's new WARCs there.
     items = items.exclude(pk__in=Clearance.unfinished().values("item"))
     for item in items.filter(state=Item.State.DEPOSITED):

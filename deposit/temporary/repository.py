@@ -1,10 +1,11 @@
 """The temporary repository: one folder per item that is not deposited. Nothing in it is public."""
 
-import shutil
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
+
+from deposit.temporary import kept
 
 
 def root() -> Path:
@@ -16,4 +17,4 @@ def folder(item_id: UUID) -> Path:
 
 
 def remove(item_id: UUID) -> None:
-    shutil.rmtree(folder(item_id), ignore_errors=True)
+    kept.remove(folder(item_id))

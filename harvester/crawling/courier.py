@@ -56,7 +56,7 @@ class Courier:
         shared: Shared,
     ) -> None:
         self._harvest, self._journal, self.shared = harvest, journal, shared
-        self.client = Client(journal.segments.folder, session)
+        self.client = Client(journal.segments.room, session)
         self._robots = robots.Robots(known, self._fetch_robots, self._save_robots)
         self._forms = [key for key in session.keys if key.kind == Credential.Kind.FORM]
         self._sign_ins: dict[Key, asyncio.Task[None]] = {}

@@ -12,7 +12,7 @@ from typing import Any
 
 from deposit.models import Finding
 from deposit.registry.rules import Rules
-from deposit.temporary.segments import Segments
+from deposit.temporary.segments import Grown, Segments
 from formats.links import Hop, Link
 from formats.warc.packer import Packer
 from formats.warc.writing import IN_MEMORY, Record
@@ -38,7 +38,7 @@ class Batch:
     ask_again: list[str] = field(default_factory=list)
     unwritten: deque["Entry"] = field(default_factory=deque)
     unwritten_bytes: int = 0
-    warc_sizes: dict[str, int] = field(default_factory=dict)
+    warc_sizes: Grown = field(default_factory=Grown)
     anchors: list[str] | None = None
 
 

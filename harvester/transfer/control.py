@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 
 from deposit.jobs import queue
 from deposit.models import Event, Job, Publication
-from deposit.models.event import Agent
+from deposit.models.event import SYSTEM, Agent
+from deposit.temporary import bucket
 from harvester.models import Node, RemoteFile, Source
 from harvester.transfer import keys, remote, selection
 from harvester.transfer.remote import Credentials
@@ -46,6 +47,7 @@ def create(
     **options: Any,
 ) -> Source:
     """Unless it is `paused`, the transfer starts at once."""
+    _require_shared_disk()
     if kind not in Source.Kind.values:
         raise Refused(_("The protocol must be one of %s.") % ", ".join(Source.Kind.values))
     source = Source(kind=kind, paused=paused)
@@ -101,7 +103,14 @@ def pause(subject: Source | Node, *, by: Agent) -> None:
 
 
 def resume(subject: Source | Node, *, by: Agent) -> None:
+    _require_shared_disk()
     _set_paused(subject, False, by)
+
+
+def pause_without_shared_disk() -> None:
+    """For sources that are older than the move of the temporary repository to S3."""
+    for source in Source.objects.filter(paused=False) if bucket.in_use() else ():
+        pause(source, by=SYSTEM)
 
 
 @transaction.atomic
@@ -128,6 +137,16 @@ def retry(subject: Source | Node | RemoteFile, *, by: Agent) -> int:
 def server_of(url: str) -> str:
     parts = urlsplit(url)
     return f"{(parts.hostname or '').rstrip('.')}:{parts.port or _PORTS.get(parts.scheme, 0)}"
+
+
+def _require_shared_disk() -> None:
+    if bucket.in_use():
+        raise Refused(
+            _(
+                "Transfers need a disk that all workers share, and this installation keeps its temporary "
+                "files on S3. Fetch the files by other means, and import them."
+            )
+        )
 
 
 @transaction.atomic

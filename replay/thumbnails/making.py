@@ -12,6 +12,7 @@ from deposit.checks import changes
 from deposit.chromium import Unavailable
 from deposit.jobs import leases
 from deposit.models import Element, Event, Item, Job, Thumbnail
+from deposit.temporary import bucket
 from formats import first_page, media
 from purl.rights import Access
 from replay import lookup
@@ -59,7 +60,9 @@ def _thumbnail(item: Item) -> Thumbnail:
         return Thumbnail(item=item, problem=_("The entry page is no web page, image or PDF."))
     except Unavailable as error:
         return Thumbnail(item=item, problem=str(error))
-    except (screenshot.NotShown, first_page.NotDrawn, OSError):
+    except (screenshot.NotShown, first_page.NotDrawn, OSError) as error:
+        if bucket.is_outage(error):
+            raise
         return Thumbnail(item=item, problem=_("The entry page could not be drawn."))
 
 

@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 TOMBO_HOME = Home.current().path
 # None stands for the home's own folder.
 TOMBO_PERMANENT = environment.stores("TOMBO_PERMANENT")
+TOMBO_TEMPORARY = environment.bucket("TOMBO_TEMPORARY", apart_from=TOMBO_PERMANENT)
 TOMBO_FIXITY_DAYS = max(environment.count("TOMBO_FIXITY_DAYS", 90), 1)
 TOMBO_FIXITY_RATE = environment.count("TOMBO_FIXITY_RATE", 50)
 TOMBO_ALLOW_NETWORKS = environment.networks("TOMBO_ALLOW_NETWORKS")
@@ -106,6 +107,15 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+
+if TOMBO_URL.startswith("https:"):
+    MIDDLEWARE.insert(0, "tombo.tls.assume_https")
+    # Whoever forges this header fools only themselves.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(TOMBO_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading, would bind hosts of the library that are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # The wheel holds the templates inside the package; a checkout has them beside it.
 TEMPLATE_ROOT = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"

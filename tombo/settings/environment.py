@@ -15,9 +15,12 @@ from django.core.exceptions import ImproperlyConfigured
 from formats import locations
 
 _HOST_NAME = re.compile(r"(?!-)[a-z0-9-]{1,63}(\.(?!-)[a-z0-9-]{1,63})*")
+# Every setting that has been read.
+NAMES = {"TOMBO_HOME"}
 
 
 def text(name: str, default: str = "") -> str:
+    NAMES.add(name)
     return os.environ.get(name, "").strip() or default
 
 
@@ -72,6 +75,7 @@ def link(name: str, default: str) -> str:
 
 def domain(name: str, default: str) -> str:
     """Unlike other settings, this one may be set to nothing."""
+    NAMES.add(name)
     value = os.environ.get(name, default).strip().lower().removeprefix("*.").strip(".")
     if value and not _HOST_NAME.fullmatch(value):
         raise _bad(name, "a host name with no scheme or port, as in replay.example.org, or empty")
@@ -134,6 +138,18 @@ def stores(name: str) -> list[str]:
     if any(one.startswith(other) for one, other in permutations(places, 2)):
         raise ImproperlyConfigured(f"{name} names a store twice, or one inside another.")
     return listed
+
+
+def bucket(name: str, *, apart_from: list[str]) -> str:
+    """One S3 URL, or nothing."""
+    if not (listed := stores(name)):
+        return ""
+    if len(listed) > 1 or not isinstance(place := locations.parse(listed[0]), locations.Bucket):
+        raise ImproperlyConfigured(f"{name} must be one S3 URL. Unset it to use the folders in TOMBO_HOME.")
+    others = [f"{locations.parse(each)}/" for each in apart_from]
+    if any(other.startswith(f"{place}/") or f"{place}/".startswith(other) for other in others):
+        raise ImproperlyConfigured(f"{name} needs a prefix of its own, apart from the permanent repository.")
+    return listed[0]
 
 
 def socket_address(name: str) -> str:

@@ -111,7 +111,10 @@ def order(request: StaffRequest, source_id: UUID, command: str) -> HttpResponse:
         subject = _one(source.files, request.POST.get("file")) or subject
         messages.success(request, _retried(control.retry(subject, by=request.user), subject))
     else:
-        {"pause": control.pause, "resume": control.resume}[command](subject, by=request.user)
+        try:
+            {"pause": control.pause, "resume": control.resume}[command](subject, by=request.user)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
     back = reverse("transfer-files" if isinstance(subject, RemoteFile) else "transfer", args=[source_id])
     return redirect(f"{back}?{request.GET.urlencode()}".removesuffix("?"))
 

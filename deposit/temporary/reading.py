@@ -1,0 +1,92 @@
+"""Seekable files over bytes that have no path on this machine."""
+
+import errno
+import io
+import os
+from bisect import bisect_right
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from deposit.models import Part
+from deposit.stores import StoreError
+from deposit.temporary import bucket
+
+Opener = Callable[[], BinaryIO]
+
+
+class Seekable(io.RawIOBase):
+    """A subclass gives `read_at`."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self.name, self._size, self._position = name, size, 0
+
+    def read_at(self, position: int, size: int) -> bytes:
+        raise NotImplementedError
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError(errno.EINVAL, "Seeking before the start", self.name)
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        if (wanted := min(len(buffer), self._size - self._position)) <= 0:
+            return 0
+        piece = self.read_at(self._position, wanted)
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+
+class Joined(Seekable):
+    """The parts that a file in the bucket had when it was opened."""
+
+    def __init__(self, path: Path, successor: Opener | None) -> None:
+        self._opened: tuple[int, int, BinaryIO] | None = None
+        self._rows, self._successor = bucket.parts_of(path), successor
+        self._parts = list(self._rows.all())
+        if not self._parts:
+            raise FileNotFoundError(errno.ENOENT, "No such file", bucket.name_of(path))
+        super().__init__(bucket.name_of(path), self._parts[-1].end)
+
+    def read_at(self, position: int, size: int) -> bytes:
+        while True:
+            part = self._parts[bisect_right(self._parts, position, key=lambda each: each.start) - 1]
+            try:
+                if not (self._opened and self._opened[0] <= position < self._opened[1]):
+                    self._turn_to(part.start, part.end, bucket.store().open(part.key))
+                assert self._opened
+                start, end, file = self._opened
+                file.seek(position - start)
+                return file.read(min(size, end - position))
+            except (FileNotFoundError, StoreError) as error:
+                # Some servers answer a failed precondition for an object that has gone.
+                if not self._follow(part):
+                    raise error if isinstance(error, StoreError) else bucket.lacking(part) from None
+
+    def _follow(self, part: Part) -> bool:
+        """Whether the part's bytes are now elsewhere: merged with others, or deposited."""
+        self._opened, now = None, list(self._rows.all())
+        if not now and self._successor:
+            successor, self._successor = self._successor, None
+            self._turn_to(0, self._size, successor())
+            return True
+        self._parts = now or self._parts
+        return part not in self._parts
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened[2].close()
+        super().close()
+
+    def _turn_to(self, start: int, end: int, file: BinaryIO) -> None:
+        if self._opened:
+            self._opened[2].close()
+        self._opened = start, end, file

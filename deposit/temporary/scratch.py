@@ -1,0 +1,92 @@
+"""This machine's room to work in when the temporary repository is on S3. No other process reads it."""
+
+import fcntl
+import io
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from django.conf import settings
+
+from deposit.temporary.reading import Seekable
+from formats.durable import make_folders
+
+
+def root() -> Path:
+    return Path(settings.TOMBO_HOME) / "scratch"
+
+
+def for_nameless_files() -> Path:
+    make_folders(root())
+    return root()
+
+
+@contextmanager
+def workplace() -> Iterator[Path]:
+    """An empty folder. Its lock tells it from one that a killed process left."""
+    sweep()
+    with _locked(for_nameless_files(), fcntl.LOCK_SH):
+        folder = Path(tempfile.mkdtemp(prefix="work-", dir=root()))
+        descriptor = os.open(folder, os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        os.close(descriptor)
+
+
+def abandoned() -> list[Path]:
+    found = []
+    # While the root is locked, no folder is between its making and its own lock.
+    with suppress(FileNotFoundError), _locked(root(), fcntl.LOCK_EX):
+        for folder in root().glob("work-*"):
+            with suppress(BlockingIOError, FileNotFoundError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                found.append(folder)
+    return found
+
+
+def sweep() -> None:
+    for folder in abandoned():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Spool:
+    """A file's bytes from `start` on, until they are in the bucket. Nameless, so a kill leaves nothing."""
+
+    def __init__(self, name: str, start: int) -> None:
+        self.name, self.start = name, start
+        with tempfile.TemporaryFile(dir=for_nameless_files()) as file:
+            self.descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self.descriptor)
+        fcntl.fcntl(self.descriptor, fcntl.F_SETFL, os.O_APPEND)
+
+    def open(self) -> BinaryIO:
+        """With the whole file's offsets, at `start`."""
+        file = io.BufferedReader(_Spooled(self))
+        file.seek(self.start)
+        return file
+
+
+class _Spooled(Seekable):
+    def __init__(self, spool: Spool) -> None:
+        super().__init__(spool.name, spool.start + os.fstat(spool.descriptor).st_size)
+        self._spool = spool
+
+    def read_at(self, position: int, size: int) -> bytes:
+        return os.pread(self._spool.descriptor, size, position - self._spool.start)
+
+
+@contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
