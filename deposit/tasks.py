@@ -3,8 +3,9 @@ from uuid import UUID
 from celery import shared_task
 
 from deposit import mail
+from deposit.catalogue import datestamps
 from deposit.checks import running
-from deposit.dashboard import storage
+from deposit.dashboard import alerts, storage
 from deposit.delivery import processing, receiving
 from deposit.erasure import carrying
 from deposit.fixity import checking
@@ -17,7 +18,7 @@ from deposit.registry import registration
 from deposit.review import pruning
 from deposit.sheets import importing
 from deposit.takedowns import record as case_record
-from deposit.temporary import cleaning
+from deposit.temporary import cleaning, strays
 
 
 @shared_task
@@ -31,6 +32,16 @@ def send_mail() -> None:
 
 
 @shared_task
+def stamp_records() -> None:
+    datestamps.stamp()
+
+
+@shared_task
+def alert_librarians() -> None:
+    alerts.tend()
+
+
+@shared_task
 def count_holdings() -> None:
     storage.count_holdings()
 
@@ -40,6 +51,7 @@ def clean() -> None:
     cleaning.clean()
     receiving.expire()
     intake.expire()
+    strays.sweep()
 
 
 @shared_task

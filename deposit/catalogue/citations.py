@@ -11,6 +11,8 @@ from django.utils.translation import gettext as _
 
 from deposit.models import Item, Publication
 
+# Each ending of a file, and its media type.
+STYLES = {"bib": "application/x-bibtex", "ris": "application/x-research-info-systems"}
 _TEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_"},
     # Not `\{`: BibTeX counts even an escaped brace.
@@ -48,15 +50,25 @@ class Citation:
         return re.sub("[^a-z0-9]+", "-", self.urn)
 
     @property
-    def text(self) -> str:
-        publication = self.publication
+    def numbering(self) -> str:
         volume = self.volume and _("vol. %s") % self.volume
         number = self.number and _("no. %s") % self.number
+        return ", ".join(filter(None, [volume, number]))
+
+    @property
+    def title(self) -> str:
+        """One that stands alone, in another library's list."""
+        whole = ", ".join(filter(None, [self.publication.title, self.numbering]))
+        return f"{whole}: {self.edition_title}" if self.edition_title else whole
+
+    @property
+    def text(self) -> str:
+        publication = self.publication
         day = date_format(self.issued_on, "DATE_FORMAT") if self.issued_on else ""
         parts = [
             publication.creator,
             self.edition_title,
-            ", ".join(filter(None, [publication.title, volume, number])),
+            ", ".join(filter(None, [publication.title, self.numbering])),
             ", ".join(filter(None, [publication.publisher, day])),
             publication.issn and f"ISSN {publication.issn}",
             publication.isbn and f"ISBN {publication.isbn}",

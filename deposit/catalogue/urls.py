@@ -1,6 +1,7 @@
 from django.urls import path
 
-from deposit.catalogue import views
+from deposit.catalogue import sitemap, views
+from deposit.oai import views as oai
 
 urlpatterns = [
     path("", views.home, name="home"),
@@ -14,4 +15,9 @@ urlpatterns = [
     ),
     path("items/<uuid:item_id>/", views.item, name="item"),
     path("items/<uuid:item_id>/citation.<style>", views.cite_item, name="cite-item"),
+    path("items/<uuid:item_id>/linkset.json", views.linkset, name="linkset"),
+    path("oai", oai.answer, name="oai"),
+    path("robots.txt", sitemap.robots),
+    path("sitemap.xml", sitemap.index, name="sitemap"),
+    path("sitemap-<int:number>.xml", sitemap.page, name="sitemap-page"),
 ]

@@ -1,8 +1,9 @@
 """Readers' pages."""
 
+from collections.abc import Mapping
 from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.utils.translation import get_language_info
@@ -10,8 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from deposit.access import blocking
-from deposit.catalogue import holdings
-from deposit.catalogue.citations import Citation
+from deposit.catalogue import holdings, signposts
+from deposit.catalogue.citations import STYLES, Citation
 from deposit.models import Item, Publication
 from deposit.registry.relations import related
 from purl.location import reader_of
@@ -76,7 +77,7 @@ def publication(request: HttpRequest, publication_id: UUID) -> HttpResponse:
         "written_in": _language_name(publication.language),
         "relations": [each for each in related(publication) if holdings.is_listed(each.other)],
     }
-    return render(request, "catalogue/publication.html", context)
+    return _landing(request, publication, "catalogue/publication.html", context)
 
 
 @require_safe
@@ -93,7 +94,14 @@ def item(request: HttpRequest, item_id: UUID) -> HttpResponse:
         "citation": Citation.of(item),
         "written_in": _language_name(item.publication.language),
     }
-    return render(request, "catalogue/item.html", context)
+    return _landing(request, item, "catalogue/item.html", context)
+
+
+@require_safe
+@never_cache
+def linkset(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    item = get_object_or_404(holdings.listed_items(), pk=item_id)
+    return JsonResponse(signposts.linkset(item, reader_of(request.META)), content_type=signposts.LINKSET)
 
 
 @require_safe
@@ -106,16 +114,24 @@ def cite_item(request: HttpRequest, item_id: UUID, style: str) -> HttpResponse:
     return _download(get_object_or_404(holdings.listed_items(), pk=item_id), style)
 
 
+def _landing(
+    request: HttpRequest, subject: Item | Publication, template: str, context: Mapping[str, object]
+) -> HttpResponse:
+    reader = reader_of(request.META)
+    links = signposts.links(subject, reader)
+    for_programs = {"signposts": links, "meta_tags": signposts.meta_tags(subject, reader)}
+    response = render(request, template, {**context, **for_programs})
+    response["Link"] = signposts.header(links)
+    return response
+
+
 def _download(subject: Item | Publication, style: str) -> HttpResponse:
-    citation = Citation.of(subject)
-    if style == "bib":
-        text, media = citation.bibtex, "application/x-bibtex"
-    elif style == "ris":
-        text, media = citation.ris, "application/x-research-info-systems"
-    else:
+    if style not in STYLES:
         raise Http404
+    citation = Citation.of(subject)
+    text = citation.bibtex if style == "bib" else citation.ris
     headers = {"Content-Disposition": content_disposition_header(True, f"{citation.key}.{style}")}
-    return HttpResponse(text, content_type=f"{media}; charset=utf-8", headers=headers)
+    return HttpResponse(text, content_type=f"{STYLES[style]}; charset=utf-8", headers=headers)
 
 
 def _alphabet() -> dict[str, object]:

@@ -25,7 +25,8 @@ def bagged(payload: Iterable[Part], tags: Iterable[Part], info: Mapping[str, str
 def _listed(parts: Iterable[Part]) -> Generator[Part, None, tuple[list[bytes], int]]:
     lines, size = [], 0
     for part in parts:
-        yield replace(part, chunks=(measured := Measured(part.chunks)))
+        measured = part.chunks if isinstance(part.chunks, Measured) else Measured(part.chunks)
+        yield replace(part, chunks=measured)
         lines.append(f"{measured.sha256}  {part.name}\n".encode())
         size += measured.size
     return lines, size

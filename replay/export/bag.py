@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from django.conf import settings
 
 from formats.packages import bagging
-from formats.packages.parts import Part
+from formats.packages.parts import Measured, Part
 from formats.spreadsheets import csv_chunks
-from replay.export import warcs
+from replay.export import premis, warcs
 from replay.export.source import SOFTWARE, Source
 
 
@@ -22,11 +22,13 @@ def parts(source: Source) -> Iterator[Part]:
         "Bagging-Date": source.made_at.date().isoformat(),
         "Bag-Software-Agent": SOFTWARE,
     }
+    warc = Measured(warcs.written(source))
     tags = [
         Part("metadata/item.json", [source.record()]),
         Part("metadata/elements.csv", map(str.encode, csv_chunks(_elements(source)))),
+        Part("metadata/premis.xml", premis.written(source, f"data/{warcs.NAME}", warc)),
     ]
-    return bagging.bagged([Part(warcs.NAME, warcs.written(source), packed=True)], tags, info)
+    return bagging.bagged([Part(warcs.NAME, warc, packed=True)], tags, info)
 
 
 def _elements(source: Source) -> Iterator[list[object]]:

@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from deposit.catalogue import holdings
+from deposit.catalogue import holdings, signposts
 from deposit.desk import staff_only
 from deposit.models import Item
 from formats.packages.parts import take
@@ -55,6 +55,8 @@ def _answer(request: HttpRequest, item: Item, reader: Reader, form: str) -> Http
     source, (ending, media_type) = Source.of(item, reader), packing.FORMS[form]
     disposition = content_disposition_header(True, source.name + ending)
     headers = {"Content-Type": media_type, "Content-Disposition": disposition, "X-Robots-Tag": "noindex"}
+    if item.urn:
+        headers["Link"] = signposts.header([signposts.way_back(item)])
     if request.method == "HEAD":
         return StreamingHttpResponse([], headers=headers)
     with ExitStack() as held:

@@ -66,6 +66,9 @@ RESOLVER_ALONE = [*_RESOLVER, *rows("/api/", ".")]
 
 _READERS = [
     *rows("/browse/", ". collections/ collections/{collection}/ years/", read=ALL),
+    *rows("/", "robots.txt sitemap.xml sitemap-0.xml oai?verb=ListRecords&metadataPrefix=marc21", read=ALL),
+    *rows("/items/", "{open}/linkset.json {embargo}/linkset.json", read=ALL),
+    *rows("/items/", "{withdrawn}/linkset.json {candidate}/linkset.json"),
     *rows("/publications/{publication}/", ". citation.bib", read=ALL),
     *rows("/items/", "{open}/ {onsite}/ {embargo}/ {open}/citation.ris", read=ALL),
     *rows("/items/", "{withdrawn}/ {withdrawn}/citation.ris {candidate}/ {candidate}/citation.ris {trial}/"),
@@ -147,6 +150,7 @@ _PEOPLE = [
     *rows("/desk/", ".", read=STAFF),
     *rows("/desk/jobs/", "retry/ {job}/retry/", write=STAFF),
     *rows("/desk/letters/", "retry/ drop/", write=LIBRARIANS),
+    *rows("/", "metrics", read=STAFF),
     *rows("/desk/preservation/", ".", read=STAFF),
     *rows("/desk/preservation/objects/", "{open}/check/", write=STAFF),
     *rows("/desk/preservation/stores/", "1/fill/", write=ADMINISTRATORS),

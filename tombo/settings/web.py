@@ -30,6 +30,8 @@ CELERY_BEAT_SCHEDULE = {
     "transfers": {"task": "harvester.tasks.transfer", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
     "mail": {"task": "deposit.tasks.send_mail", "schedule": 5, "options": {"expires": 5}},
+    "datestamps": {"task": "deposit.tasks.stamp_records", "schedule": 15, "options": {"expires": 15}},
+    "alerts": {"task": "deposit.tasks.alert_librarians", "schedule": 300, "options": {"expires": 300}},
     "holdings": {"task": "deposit.tasks.count_holdings", "schedule": 300, "options": {"expires": 300}},
     "index": {"task": "search.tasks.tend_index", "schedule": 6 * 3600, "options": {"expires": 3600}},
     "permissions": {"task": "deposit.tasks.tend_permissions", "schedule": 3600, "options": {"expires": 3600}},
