@@ -1,3 +1,4 @@
+from deposit.models.alert import Alert
 from deposit.models.appointment import Appointment
 from deposit.models.checks import Change, Comparison, Gap, Thumbnail
 from deposit.models.collection import Collection
@@ -28,6 +29,7 @@ from deposit.models.takedown import Block, Case
 from deposit.models.use import ViewCount
 
 __all__ = [
+    "Alert",
     "Appointment",
     "ArchiveFile",
     "Block",
