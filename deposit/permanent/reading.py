@@ -122,7 +122,10 @@ def _has(root: StorageRoot, stored: StoredObject) -> bool:
     except StoreError:
         root.rest()
         return False
-    return bool(snapshot and snapshot.generation >= stored.generation)
+    if snapshot and snapshot.generation >= stored.generation:
+        return True
+    requests.ask_about(stored.pk, root.name)
+    return False
 
 
 @lru_cache(maxsize=1)

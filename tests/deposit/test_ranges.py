@@ -18,6 +18,7 @@ from warcio.archiveiterator import ArchiveIterator
 from deposit import captures, copies
 from deposit.captures import read_range
 from deposit.models import Element, Item
+from deposit.permanent import repository
 from deposit.temporary import repository
 from formats.warc import stored, writing
 from tests.deposit.stores import warc_path
@@ -203,8 +204,7 @@ def test_a_revisit_gives_the_range_of_its_source_wherever_the_inventory_puts_it(
     revisit = Element(size=source.size, sha256=source.sha256, payload_digest=source.payload_digest)
     revisit.source_item, revisit.source_url, revisit.source_at = source.item, URL, source.captured_at
     assert part(revisit, 600_000, 600_100) == NOISE[600_000:600_100]
-    path = warc_path(source.item_id, source.warc)
-    inventory = path.parents[2] / "inventory.json"
-    inventory.write_text(inventory.read_text().replace("content/warc/test.warc.gz", "content/moved"))
-    path.rename(path.parents[1] / "moved")
+    twin = {"warc/twin.warc.gz": [warc_path(source.item_id, source.warc).read_bytes()]}
+    repository.add_version(source.item_id, repository.Version(twin, "edit", "ana", "https://x.example"))
+    source.item.elements.update(warc="twin.warc.gz")
     assert part(revisit, 600_000, 600_100) == NOISE[600_000:600_100]
