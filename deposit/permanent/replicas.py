@@ -24,10 +24,10 @@ class Reach(NamedTuple):
 
 def rows() -> dict[StorageRoot, Replica]:
     known = Replica.objects.in_bulk(field_name="name")
-    return {
-        root: known.get(root.name) or Replica.objects.get_or_create(name=root.name)[0]
-        for root in roots.configured()
-    }
+    if new := [Replica(name=root.name) for root in roots.configured() if root.name not in known]:
+        Replica.objects.bulk_create(new, ignore_conflicts=True)
+        known = Replica.objects.in_bulk(field_name="name")
+    return {root: known[root.name] for root in roots.configured()}
 
 
 def reach(*, founding: bool = False, patient: bool = False) -> Reach:

@@ -18,7 +18,7 @@ from warcio.archiveiterator import ArchiveIterator
 from deposit import captures, copies
 from deposit.captures import read_range
 from deposit.models import Element, Item
-from deposit.permanent import repository
+from deposit.permanent import repository as permanent
 from deposit.temporary import repository
 from formats.warc import stored, writing
 from tests.deposit.stores import warc_path
@@ -205,6 +205,6 @@ def test_a_revisit_gives_the_range_of_its_source_wherever_the_inventory_puts_it(
     revisit.source_item, revisit.source_url, revisit.source_at = source.item, URL, source.captured_at
     assert part(revisit, 600_000, 600_100) == NOISE[600_000:600_100]
     twin = {"warc/twin.warc.gz": [warc_path(source.item_id, source.warc).read_bytes()]}
-    repository.add_version(source.item_id, repository.Version(twin, "edit", "ana", "https://x.example"))
+    permanent.add_version(source.item_id, permanent.Version(twin, "edit", "ana", "https://x.example"))
     source.item.elements.update(warc="twin.warc.gz")
     assert part(revisit, 600_000, 600_100) == NOISE[600_000:600_100]
