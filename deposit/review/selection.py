@@ -37,8 +37,8 @@ class Selection:
             raise Refused(_("The entry page cannot be pruned. Pick another entry page first."))
         self._patterns = Patterns([self.text])
 
-    def __contains__(self, url: str) -> bool:
-        return url != self.item.entry_url and self._names(url)
+    def __contains__(self, url: object) -> bool:
+        return isinstance(url, str) and url != self.item.entry_url and self._names(url)
 
     @property
     def spares_entry(self) -> bool:

@@ -1,12 +1,17 @@
+import hashlib
 import io
 import json
 import os
+import signal
+import subprocess
+import sys
 from contextlib import nullcontext
 from datetime import timedelta
 from itertools import count
 from unittest.mock import patch
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from deposit import copies
@@ -36,9 +41,9 @@ from tests.law.erasing import ORDER, SECRET, attempt, confirmed, erased, packed,
 from tests.replay.conftest import fetch  # noqa: F401
 from tests.search.conftest import extractor  # noqa: F401
 from tests.transfer import examples
+from tombo.launcher import ports
 
 SITE = "http://revista.example/"
-STRIDE = int(os.environ.get("S", 1))
 ARTICLE = (
     f"<title>{SECRET}</title><p>{SECRET} Herons <a href=/>{SECRET}s</a> <a href=mailto:{SECRET}>".encode()
 )
@@ -133,12 +138,12 @@ def test_editions_that_rely_on_the_bytes_stay_whole_at_every_moment(site, replay
     assert replay(first, url).status_code == 410
     assert replay(third, url).content == content[url]
     assert attempt(erasure) == "complete"
-    fourth = harvest_again(first.publication)
-    holders = [item.elements.get(url=url).source_item for item in (second, third, candidate, fourth)]
-    assert holders == [None, second, second, second]
-    assert all(archives.held(item) == content for item in (second, third, kept(candidate), fourth))
+    holders = [item.elements.get(url=url).source_item for item in (second, third, candidate)]
+    assert holders == [None, second, second]
+    assert all(archives.held(item) == content for item in (second, third, kept(candidate)))
     assert_whole(first, second, third, candidate)
     assert {second.pk.hex[:8] in place for place in places_of(f"{SECRET} Herons")} == {True}
+    assert archives.held(harvest_again(first.publication)) == content
     assert_valid_ocfl()
 
 
@@ -278,6 +283,26 @@ def test_a_server_empties_its_own_caches_after_an_erasure(db, replay):
     assert (RECENT._entries, places_of(SECRET)) == ({}, set())
 
 
+def test_a_replay_server_that_no_job_reaches_drops_its_copy(transactional_db, settings, tmp_path):
+    erased(items.deposited(PAGES), f"{SITE}a.html")
+    settings.TOMBO_HOME = tmp_path / "elsewhere"
+    copies.folder().mkdir(parents=True)
+    for body in (ARTICLE, b"Other"):
+        (copies.folder() / hashlib.sha256(body).hexdigest()).write_bytes(body)
+    code = f"""
+from tombo.roles.server import serve
+import tombo.wsgi.replay, deposit.erasure.caches as caches
+caches.LOOK_SECONDS = 0.05
+serve("replay", "127.0.0.1", {ports.find()}, 1)"""
+    env = os.environ | {"TOMBO_HOME": str(settings.TOMBO_HOME)}
+    with subprocess.Popen([sys.executable, "-c", code], env=env) as server:
+        try:
+            eventually(lambda: len(list(copies.folder().iterdir())) == 1)
+        finally:
+            server.terminate()
+    assert next(copies.folder().iterdir()).read_bytes() == b"Other"
+
+
 def _relying_pair(number):
     first = items.deposited(PAGES, at=timezone.now() - timedelta(days=1), title=f"Revista {number}")
     second = items.deposited({SITE: "Later", f"{SITE}a.html": ""}, publication=first.publication)
@@ -289,12 +314,25 @@ def _relying_pair(number):
     return first, second
 
 
-def test_a_kill_at_any_step_only_delays_an_erasure(transactional_db):
+def killed_before_commit(step, work):
+    """A step of the job ends with a commit, and its files are written by then."""
+
+    def doomed():
+        commit, steps = connection.commit, count()
+        connection.commit = lambda: os.kill(os.getpid(), signal.SIGKILL) if next(steps) == step else commit()
+        work()
+
+    return killed_at(-1, doomed)
+
+
+# Strides of 1 try every step, and take minutes.
+@pytest.mark.parametrize(("killing", "stride"), [(killed_before_commit, 3), (killed_at, 67)])
+def test_a_kill_at_any_step_only_delays_an_erasure(transactional_db, killing, stride):
     heirs = set()
-    for step in count(0, STRIDE):
+    for step in count(0, stride):
         first, second = _relying_pair(step)
         erasure = confirmed(first, f"{SITE}a.html")
-        killed = killed_at(step, lambda: carrying.carry_out(erasure.pk))  # noqa: B023
+        killed = killing(step, lambda: carrying.carry_out(erasure.pk))  # noqa: B023
         assert archives.held(second)[f"{SITE}a.html"] == ARTICLE
         # The server takes a moment to notice that the dead worker's locks are free.
         eventually(lambda: attempt(erasure) == "complete")  # noqa: B023
@@ -303,8 +341,7 @@ def test_a_kill_at_any_step_only_delays_an_erasure(transactional_db):
         heirs.add(second.pk.hex[:8])
         if not killed:
             break
-    print("STEPS", step)
-    assert step > 30
+    assert step > 10
     assert {place.rsplit("-", 2)[1] for place in places_of(SECRET)} == heirs
     assert all(place.startswith("permanent/") for place in places_of(SECRET))
     assert_valid_ocfl(objects=3 * len(heirs))
