@@ -18,7 +18,7 @@ def verify(subjects: Iterable[UUID] = ()) -> dict[str, Any]:
     """By default, whatever the stores or the database know of."""
     up, down = replicas.reach(patient=True)
     founded = [root for root in up if root.is_founded()]
-    faults = [
+    faults: list[dict[str, Any]] = [
         {
             "id": None,
             "name": "",
