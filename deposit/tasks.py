@@ -12,6 +12,7 @@ from deposit.fixity import checking
 from deposit.importing import intake, latecomers
 from deposit.importing import processing as imports
 from deposit.jobs import sweeper
+from deposit.naming import keeping
 from deposit.permanent import ingest, revisions, settling, tending
 from deposit.permissions import asking, grounds, law
 from deposit.registry import registration
@@ -89,6 +90,7 @@ def revise_item(item_id: str) -> None:
 def tend_stores() -> None:
     tending.tend()
     checking.schedule()
+    keeping.follow_desk()
 
 
 @shared_task

@@ -51,16 +51,19 @@ def cases() -> Pile:
 
 
 def failed_harvests() -> Pile:
-    """Those that nothing has followed yet."""
+    return _pile(last_failures().select_related("publication").order_by("-started_at"))
+
+
+def last_failures() -> QuerySet[Item]:
+    """Failed harvests that nothing has followed yet."""
     later = Item.objects.filter(publication=OuterRef("publication"), started_at__gt=OuterRef("started_at"))
-    failed = Item.objects.filter(
+    return Item.objects.filter(
         ~Exists(later.exclude(state__in=Item.TRIALS)),
         state=Item.State.FAILED,
         source=Item.Source.HARVEST,
         started_at__gte=timezone.now() - FAILURES_FOR,
         publication__status=Publication.Status.APPROVED,
     )
-    return _pile(failed.select_related("publication").order_by("-started_at"))
 
 
 def failed_jobs() -> Pile:
