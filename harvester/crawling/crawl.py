@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from deposit.jobs.leases import Lease, LeaseLost
+from deposit.jobs.leases import CURRENT, Lease, LeaseLost
 from harvester import conclusion, control
 from harvester.causes import Cause
 from harvester.conclusion import Ending
@@ -31,9 +31,11 @@ DISK_FULL_SECONDS = 10
 
 async def run(lease: Lease, shared: Shared, leave: asyncio.Event) -> None:
     """Harvest until it is done or `leave` is set. A failure leaves the job to be taken up again."""
+    CURRENT.set(lease)
     try:
         if resumed := await shared.database(progress.resume, lease):
             with closing(resumed.journal.segments):
+                logger.info("Harvesting")
                 await Crawl(lease, resumed, shared).run(leave)
     except LeaseLost:
         logger.warning("Another worker took over harvest %s", lease.subject)

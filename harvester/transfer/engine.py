@@ -164,7 +164,11 @@ class Engine:
         except Exception as error:
             if isinstance(error, DatabaseError) and not (connection.connection and connection.is_usable()):
                 raise
-            logger.warning("The turn at %s ends: %r", turn.node, error, exc_info=type(error) is not LeaseLost)
+            job, traced = (
+                {"job": turn.lease.kind, "subject": turn.lease.subject},
+                type(error) is not LeaseLost,
+            )
+            logger.warning("The turn at %s ends: %r", turn.node, error, exc_info=traced, extra=job)
             turn.orders.stop.set()
             # Told of a database error, the lease would close the connection that has everybody's slots.
             self._broken[turn] = RuntimeError(error) if isinstance(error, DatabaseError) else error

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
-from deposit.jobs.leases import Lease, LeaseLost
+from deposit.jobs.leases import CURRENT, Lease, LeaseLost
 from deposit.models.event import SYSTEM
 from harvester.models import Source
 from harvester.transfer import control, handover, keys, lanes, remote, rules, slots
@@ -25,6 +25,7 @@ BATCHES = 10
 
 def tend(lease: Lease) -> None:
     """Runs in a thread of its own, since the list's server may hang. The engine renews the lease."""
+    CURRENT.set(lease)
     try:
         _tend(lease)
     except LeaseLost:

@@ -88,7 +88,9 @@ def test_start_commands_and_health_checks_of_the_layout_run_the_main_job(layout,
         tombo.env |= layout["web"]["environment"] | services.LOOPBACK_ONLY
         tombo.env |= {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "TOMBO_URL": tombo.url}
         tombo.env |= {"TOMBO_REPLAY_URL": tombo.replay_url, "TOMBO_REPLAY_INTERNAL_URL": tombo.replay_url}
-        assert tombo.command(*here(layout["setup"]["command"])).stdout.count(tombo.password) == 1
+        said = tombo.command(*here(layout["setup"]["command"]))
+        assert "admin_password" in json.loads(said.stderr.splitlines()[-1])["message"]
+        assert tombo.password not in said.stdout + said.stderr
         assert not healthy("worker")
         assert not healthy("web")
 
@@ -111,3 +113,7 @@ def test_start_commands_and_health_checks_of_the_layout_run_the_main_job(layout,
         eventually(lambda: status(f"{tombo.url}/healthz") is None and not redis.answers())
         assert get(f"{resolver}/{item['urn']}").status == 302
         assert get(f"{resolver}/{item['urn']}?info").status == 200
+    lines = {child.name: [json.loads(line) for line in child.output()] for child in started}
+    assert all({line["role"] for line in logged} == {name} for name, logged in lines.items())
+    jobs = {(line.get("job"), line.get("subject")) for line in lines["worker"] + lines["harvester"]}
+    assert {("harvest", item["id"]), ("index", item["id"])} <= jobs

@@ -1,5 +1,6 @@
 """The commands that start processes. Each imports only what its process needs."""
 
+import logging
 import os
 from importlib import import_module
 from ipaddress import ip_address
@@ -11,6 +12,8 @@ from tombo.errors import CannotRun
 from tombo.home import Home
 from tombo.launcher import addresses, ports
 from tombo.roles import SERVERS, WORKERS
+
+logger = logging.getLogger(__name__)
 
 PROCESSES = min(max(os.cpu_count() or 1, 2), 4)
 
@@ -78,6 +81,8 @@ def serve(role: str, port: int | None, host: str, processes: int, check: bool) -
     startup.require_services(redis=not listens_only)
     port = port or SERVERS.get(role, 0)
     if not check:
+        import_module("tombo.logs").structure(role)
+        logger.info("Starting")
         _run(role, host, port, processes)
     elif not _is_healthy(role, host, port):
         raise CannotRun(f"The role {role} is not healthy here.")
@@ -108,7 +113,10 @@ def _run(role: str, host: str, port: int, processes: int) -> None:
         from tombo.roles import setup
 
         setup.migrate()
-        click.echo(setup.how_to_sign_in(Home.current(), setup.ensure_administrator(Home.current())))
+        setup.finish_rebuild()
+        setup.ensure_administrator(Home.current())
+        # Logs are collected and kept, so this one only says where the password is.
+        logger.info("%s", setup.how_to_sign_in(Home.current(), None))
     elif role == "purl-worker":
         from tombo.roles import purl_worker
 

@@ -25,6 +25,8 @@ def serve(role: str, host: str, port: int, processes: int) -> None:
         workers=processes,
         blocking_threads=THREADS if role == "web" else 1,
         websockets=False,
+        # Its own handlers would write another format.
+        log_dictconfig={"handlers": {}, "loggers": {}},
         respawn_failed_workers=True,
         # A browser's idle connection must not hold up a stop.
         workers_kill_timeout=3,

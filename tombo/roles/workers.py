@@ -1,5 +1,6 @@
 """The Celery workers and their scheduler."""
 
+import logging
 import os
 import signal
 from contextlib import suppress
@@ -7,11 +8,16 @@ from typing import Any
 
 import billiard
 from celery import signals
+from celery.apps import worker as celery_worker
 from celery.beat import Scheduler
 
+from deposit.jobs import leases
 from harvester.transfer.engine import PROCESSES as TRANSFERRERS
+from tombo import logs
 from tombo.celery import app
 from tombo.roles import pulse
+
+logger = logging.getLogger(__name__)
 
 QUEUES = {"worker": "celery", "harvester": "harvest"}
 # Added to a worker's processes. Indexing takes at most half of them all, so deposits never wait for it.
@@ -28,6 +34,7 @@ def work(role: str, processes: int) -> None:
     app.conf.worker_concurrency = processes
     signals.heartbeat_sent.connect(lambda **_: pulse.beat(role), weak=False)
     signals.worker_shutting_down.connect(_interrupt_tasks)
+    _keep_our_log()
     app.start(
         [
             "--quiet",
@@ -39,6 +46,19 @@ def work(role: str, processes: int) -> None:
             "--without-mingle",
         ]
     )
+
+
+def _keep_our_log() -> None:
+    # Celery adds handlers of its own unless somebody listens to this, and prints its farewells.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    vars(celery_worker)["safe_say"] = lambda message, *_: logger.info("%s", message)
+    signals.task_postrun.connect(lambda **_: leases.CURRENT.set(None), weak=False)
+    logs.context = _job
+
+
+def _job() -> dict[str, Any]:
+    lease = leases.CURRENT.get()
+    return {"job": lease.kind, "subject": lease.subject} if lease else {}
 
 
 def _interrupt_tasks(**_: Any) -> None:
@@ -63,6 +83,7 @@ class PulsingScheduler(Scheduler):
 
 
 def schedule() -> None:
+    _keep_our_log()
     # What is due hourly would never run on an instance that is stopped more often than that.
     for entry in app.conf.beat_schedule.values():
         app.send_task(entry["task"], **entry.get("options", {}))

@@ -1,9 +1,10 @@
 from django.urls import include, path
 
-from tombo import admin
+from tombo import admin, metrics
 
 urlpatterns = [
     path("admin/", admin.site.urls),
+    path("metrics", metrics.metrics),
     path("", include("tombo.languages")),
     path("", include("tombo.accounts")),
     path("", include("deposit.urls")),

@@ -1,0 +1,80 @@
+"""Running the checks, so that one that hangs or breaks costs only its own answer."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from tombo.doctor import addresses, database, reading, services, storage
+from tombo.doctor.results import Result, Results, cause, fault, skipped
+
+PATIENCE_SECONDS = 45
+Check = Callable[[], Results]
+
+_ANYWHERE: dict[str, Check] = {
+    "settings": reading.unknown_settings,
+    "names": addresses.urn_prefix,
+    "tls": addresses.tls,
+    "networks": addresses.networks,
+    "redis": services.redis,
+    "roles": services.roles,
+    "site": addresses.site,
+    "replay": addresses.replay,
+    "wildcard": addresses.wildcard,
+    "home": storage.home,
+    "permanent": storage.permanent,
+    "temporary": storage.temporary,
+    "mail": services.mail,
+    "proxy": services.proxy,
+    "chromium": services.chromium,
+    "clamav": services.clamav,
+}
+_WITH_DATABASE: dict[str, Check] = {
+    "clock": database.clock,
+    "secret-key": database.secret_key,
+    "jobs": database.jobs,
+    "letters": database.letters,
+    "replicas": storage.replicas,
+    "fixity": storage.fixity,
+    "backup": database.backup,
+}
+
+
+def examine() -> dict[str, list[Result]]:
+    found = {"database": _run(database.connection_and_tables)}
+    found |= _side_by_side(_ANYWHERE)
+    if any(result.status == "fault" for result in found["database"]):
+        return found | {name: [skipped("It needs the database.")] for name in _WITH_DATABASE}
+    return found | {name: _run(check) for name, check in _WITH_DATABASE.items()}
+
+
+def _side_by_side(checks: Mapping[str, Check]) -> dict[str, list[Result]]:
+    silence = fault(f"No answer in {PATIENCE_SECONDS} seconds.", "Look for a hung disk, server or firewall.")
+    found = {name: [silence] for name in checks}
+
+    def run(name: str) -> None:
+        found[name] = _run(checks[name])
+
+    # Daemons, since a thread on a dead mount never returns.
+    threads = [threading.Thread(target=run, args=[name], daemon=True) for name in checks]
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    return dict(found)
+
+
+def _run(check: Check) -> list[Result]:
+    results: list[Result] = []
+    try:
+        results.extend(check())
+    except Exception as error:
+        if isinstance(error, DatabaseError):
+            connection.close()
+        results.append(
+            fault(f"The check broke off: {cause(error)}.", "Remove that cause, and run this again.")
+        )
+    return results
