@@ -13,7 +13,7 @@ from deposit.erasure import caches, clearing, heirs, restating, storing, traces,
 from deposit.erasure.waiting import Busy
 from deposit.jobs import leases
 from deposit.models import Clearance, Erasure, Event, Item, Job
-from deposit.permanent import repository
+from deposit.permanent import repository, revisions
 
 PAUSE = 10
 _LOCK = "hashtextextended('erasure', 0)"
@@ -83,6 +83,7 @@ def _complete(erasure: Erasure) -> None:
     unfinished = Erasure.objects.filter(pk=erasure.pk, state=Erasure.State.CONFIRMED)
     if unfinished.update(state=Erasure.State.COMPLETE, completed_at=timezone.now()):
         Event.record(erasure.item, Event.Kind.ERASURE_COMPLETED, detail=erasure.order)
+        revisions.keep_events(erasure.item)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from deposit.errors import Refused
 from deposit.jobs import queue
 from deposit.models import Element, Erasure, Event, Item, Job, Pruning
 from deposit.people.roles import Role, has_role
+from deposit.permanent import revisions
 from formats import timestamps, urls
 from purl.typed import clean_text
 
@@ -36,6 +37,7 @@ def propose(
     with transaction.atomic():
         erasure.save()
         Event.record(item, Event.Kind.ERASURE_PROPOSED, by=by, detail=_summary(erasure))
+        revisions.keep_events(item)
     return erasure
 
 
@@ -44,6 +46,7 @@ def cancel(erasure: Erasure, *, by: User) -> None:
     _require_administrator(by)
     _decide(erasure, state=State.CANCELLED)
     Event.record(erasure.item, Event.Kind.ERASURE_CANCELLED, by=by, detail=_summary(erasure))
+    revisions.keep_events(erasure.item)
 
 
 @transaction.atomic

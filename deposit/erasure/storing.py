@@ -11,7 +11,7 @@ from deposit.erasure import waiting
 from deposit.jobs import leases, queue
 from deposit.models import Clearance, Event, Item, Job
 from deposit.models.event import SYSTEM
-from deposit.permanent import records, repository
+from deposit.permanent import currency, records, repository
 from deposit.permanent.repository import Replacement, Version
 from deposit.temporary.segments import Grown
 from formats import warc
@@ -56,7 +56,7 @@ def _as_only_writer(item: Item) -> Iterator[bytes]:
     with leases.claim(Job.Kind.REVISE, item.pk) as lease:
         if not lease:
             raise waiting.on_item(item)
-        yield records.item_json(Item.objects.get(pk=item.pk))
+        yield currency.checked(item.pk, "item.json", records.item_json(Item.objects.get(pk=item.pk)))
         lease.finish()
 
 

@@ -26,17 +26,17 @@ def remove(clearance: Clearance) -> None:
         for rows in (item.findings, item.gaps, item.folders, item.prunings, item.waiting_revisits):
             rows.all().delete()
         changes.forget(item)
-        _forget_title(item)
+        forget_title(item)
         return
     links = item.gaps.filter(via__in=urls)
     item.findings.filter(Q(url__in=urls) | Q(url__in=links.values("url"))).delete()
     links.delete()
     item.changes.filter(url__in=urls).delete()
     if urls.filter(url=item.entry_url).exists():
-        _forget_title(item)
+        forget_title(item)
 
 
-def _forget_title(item: Item) -> None:
+def forget_title(item: Item) -> None:
     item.title = ""
     item.save(update_fields=["title"])
     item.deliveries.update(title="", sword={})

@@ -74,6 +74,8 @@ class Event(models.Model):
         TRANSFER_RESUMED = "transfer-resumed", _("Transfer resumed")
         TRANSFER_RETRIED = "transfer-retried", _("Transfer tried again")
         NODES_ADDED = "nodes-added", _("Nodes added to a transfer")
+        REBUILD_BEGUN = "rebuild-begun", _("Rebuild begun")
+        REBUILT = "rebuilt", _("Rebuilt from storage")
         JOB_FAILED = "job-failed", _("Background work gave up")
         JOB_RETRIED = "job-retried", _("Background work tried again")
         LETTER_DROPPED = "letter-dropped", _("Unsent letter dropped")

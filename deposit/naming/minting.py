@@ -11,6 +11,7 @@ from deposit.models import Event, Item, Publication
 from deposit.models.event import Agent
 from deposit.naming.rules import Facts, Naming
 from deposit.permanent import revisions
+from deposit.rebuild import state
 from purl import names
 from purl.models import Name
 
@@ -19,6 +20,7 @@ MAX_ALIASES = 100
 
 def mint(item: Item) -> Name:
     """Call it in a transaction. The unique index settles a race, between publications too."""
+    state.require_current()
     publication = Publication.objects.select_for_update(no_key=True).get(pk=item.publication_id)
     facts, naming = facts_of(publication, item), Naming(**publication.naming)
     name = next(filter(None, (names.reserve(naming.name(facts, attempt)) for attempt in count(1))))

@@ -11,6 +11,7 @@ from deposit.errors import Refused
 from deposit.models import Event, Invitation, Item, Preference, Publication
 from deposit.models.event import Agent
 from deposit.people.roles import Role, give_role, held_role
+from deposit.registry import history
 from purl.models import Token
 
 
@@ -63,13 +64,13 @@ def edit(user: User, *, by: Agent, name: str, email: str, language: str) -> None
 @transaction.atomic
 def add_depositor(publication: Publication, user: User, *, by: Agent) -> None:
     if Publication.depositors.through.objects.get_or_create(publication=publication, user=user)[1]:
-        Event.record(publication, Event.Kind.DEPOSITOR_ADDED, by=by, detail=str(user))
+        history.record({publication.pk: str(user)}, by=by, kind=Event.Kind.DEPOSITOR_ADDED)
 
 
 @transaction.atomic
 def remove_depositor(publication: Publication, user: User, *, by: Agent) -> None:
     if Publication.depositors.through.objects.filter(publication=publication, user=user).delete()[0]:
-        Event.record(publication, Event.Kind.DEPOSITOR_REMOVED, by=by, detail=str(user))
+        history.record({publication.pk: str(user)}, by=by, kind=Event.Kind.DEPOSITOR_REMOVED)
 
 
 def require_another_administrator(user: User) -> None:

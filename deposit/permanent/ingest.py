@@ -10,6 +10,7 @@ from deposit.checks import verdicts
 from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Event, Item, Job
+from deposit.models.event import SYSTEM
 from deposit.permanent import repository, revisions
 from deposit.publishers import notices
 from deposit.temporary import repository as temporary
@@ -54,11 +55,14 @@ def wait_for(item: Item) -> None:
 def _publish(item: Item) -> None:
     revisions.publish_name(item)
     item.move(Item.State.DEPOSITING, to=Item.State.DEPOSITED)
-    Event.record(item, Event.Kind.DEPOSITED)
+    record = repository.item_record(item)
+    is_behind = item.events.count() > len(record["events"])
+    deposited = {"kind": Event.Kind.DEPOSITED, "at": record["deposited"], "agent": SYSTEM}
+    item.events.create(publication_id=item.publication_id, **deposited)
     notices.decided(item)
     queue.request(Job.Kind.INDEX, item.pk)
     verdicts.request_after(item)
-    if repository.is_behind(item):
+    if is_behind:
         queue.request(Job.Kind.REVISE, item.pk)
 
 

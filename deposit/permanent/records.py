@@ -5,13 +5,31 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db.models import F, Window
+from django.db.models.functions import RowNumber
+from django.utils import timezone
+
 from deposit.delivery import originals
-from deposit.models import Case, Clearance, Element, Event, Item, Profile, Publication, ReceivedFile, Relation
+from deposit.models import (
+    Case,
+    Clearance,
+    Delivery,
+    Element,
+    Event,
+    Item,
+    Profile,
+    Publication,
+    ReceivedFile,
+    Relation,
+)
+from deposit.rebuild import state
 from formats import timestamps, urls
+from purl.models import Name
 from purl.rights import Access, Rights
 
 FORMAT_VERSION = 1
-_DESCRIPTION = (
+_PROVENANCE = ("file", "record_id", "digest")
+DESCRIPTION = (
     *("creator", "language", "issn", "isbn", "feed_url", "subjects", "summary", "catalogue_record"),
     *("status", "status_reason", "notes", "contact_email", "auto_deposit"),
 )
@@ -22,10 +40,12 @@ def publication_json(publication: Publication) -> bytes:
         "tombo-publication",
         id=str(publication.pk),
         urns=[publication.urn],
+        copies=_copies(publication.name),
+        minted=_minted(publication),
         number=publication.number,
         title=publication.title,
         publisher=publication.publisher,
-        **{name: getattr(publication, name) for name in _DESCRIPTION},
+        **{name: getattr(publication, name) for name in DESCRIPTION},
         collections=[
             {"id": str(collection.pk), "name": collection.name, "summary": collection.summary}
             for collection in publication.collections.all()
@@ -56,14 +76,29 @@ def law_json(domains: list[str], events: Iterable[Event]) -> bytes:
     return _document("tombo-law", domains=domains, events=_events(events))
 
 
+def name_json(name: Name, events: Iterable[Event]) -> bytes:
+    return _document(
+        "tombo-name",
+        urns=[name.urn],
+        title=name.title,
+        rights=_rights(name.rights),
+        copies=_copies(name),
+        events=_events(events),
+    )
+
+
 def item_json(item: Item) -> bytes:
-    publication = item.publication
+    publication, events = item.publication, list(item.events.all())
     return _document(
         "tombo-item",
         id=str(item.pk),
         urns=[str(name) for name in (item.name, *item.name.aliases.order_by("pk"))] if item.name else [],
+        name=_name(item),
+        copies=_copies(item.name),
+        minted=_minted(publication),
         publication={
             "id": str(publication.pk),
+            "number": publication.number,
             "urn": publication.urn,
             "title": publication.title,
             "publisher": publication.publisher,
@@ -79,14 +114,18 @@ def item_json(item: Item) -> bytes:
         started=_time(item.started_at),
         collected=_time(item.collected_at),
         accepted=_time(item.decided_at),
+        deposited=_time(_deposited(item, events)),
+        verdict=item.verdict,
+        fingerprint=item.fingerprint,
         files=item.files,
         size=item.size,
         delivered=_delivered(item),
-        imported=list(item.import_files.filter(state="imported").values("name", "size", "sha256", "path")),
+        delivery=_delivery(item),
+        **_imported(item),
         findings=list(item.findings.values("code", "level", "message", "url")),
         erased=_time(item.erased_at),
         erasures=[_erasure(each) for each in item.clearances.exclude(extent="nothing").order_by("pk")],
-        events=_events(item.events.all()),
+        events=_events(events),
     )
 
 
@@ -120,17 +159,28 @@ def case_json(case: Case) -> bytes:
 
 def index_cdxj(item: Item) -> Iterator[bytes]:
     """One line per element, sorted as CDXJ readers expect."""
-    for element in item.elements.order_by("key", "captured_at", "pk").iterator(2000):
+    elements: Any = item.elements.annotate(order=Window(RowNumber(), order_by="pk"))
+    paths = dict(item.import_files.filter(state="imported").values_list("pk", "path"))
+    if paths:
+        elements = elements.annotate(**{f"its_{name}": F(f"provenance__{name}") for name in _PROVENANCE})
+    for element in elements.order_by("key", "captured_at", "pk").iterator(2000):
         fields: dict[str, Any] = {**index_fields(element), "size": element.size, "sha256": element.sha256}
-        if element.puid:
-            fields["puid"] = element.puid
-        if element.location:
-            fields["redirect"] = element.location
+        fields["order"] = element.order
+        fields |= _given(
+            puid=element.puid,
+            redirect=element.location,
+            microsecond=element.captured_at.microsecond,
+            validator=element.validator,
+            codings=element.packing,
+        )
+        if paths and (path := paths.get(element.its_file)):
+            fields["imported"] = _given(path=path, record_id=element.its_record_id, digest=element.its_digest)
         if element.source_at:
             fields["revisit"] = {
                 "item": str(element.source_item_id),
                 "url": element.source_url,
                 "timestamp": timestamps.compact(element.source_at),
+                **_given(microsecond=element.source_at.microsecond),
             }
         yield f"{urls.surt(element.url)} {element.timestamp} {json.dumps(fields)}\n".encode()
 
@@ -148,6 +198,54 @@ def index_fields(element: Element) -> dict[str, str]:
     }
 
 
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _minted(publication: Publication) -> dict[str, int]:
+    """These count URNs that are only reserved too, whose own objects may never be written."""
+    return {"publications": state.last_number(), "editions": publication.last_edition}
+
+
+def _copies(name: Name | None) -> list[dict[str, str]]:
+    copies = name.copies if name else []
+    return [{"kind": copy.kind, "location": copy.location, "audience": copy.audience} for copy in copies]
+
+
+def _name(item: Item) -> dict[str, Any]:
+    """What its URN says of the publication. Nothing of the edition's own title, which an erasure removes."""
+    publication = item.publication
+    said = item.name if item.name and item.name.published_at else publication
+    facts = {fact: said.description.get(fact) for fact in publication.description}
+    return {"title": said.title, "description": _given(**facts)}
+
+
+def _deposited(item: Item, events: list[Event]) -> datetime | None:
+    """The first version sets the time, and the event is then given the same."""
+    if item.state == Item.State.DEPOSITING:
+        return timezone.now()
+    return next((event.at for event in events if event.kind == Event.Kind.DEPOSITED), None)
+
+
+def _delivery(item: Item) -> dict[str, Any] | None:
+    if not (delivery := Delivery.objects.filter(pk=item.pk).first()):
+        return None
+    times = {"opened": _time(delivery.opened_at), "completed": _time(delivery.completed_at)}
+    return {"agent": delivery.agent, "digest": delivery.digest, **times}
+
+
+def _imported(item: Item) -> dict[str, Any]:
+    files = list(item.import_files.filter(state="imported").select_related("batch"))
+    if not files:
+        return {"imported": [], "import": None}
+    fields, batch = ("name", "size", "sha256", "path", "captures", "faults"), files[0].batch
+    asked = {"name": batch.name, "agent": batch.agent, "per_file": batch.per_file}
+    return {
+        "imported": [{field: getattr(file, field) for field in fields} for file in files],
+        "import": {"id": str(batch.pk), **asked, "started": _time(batch.started_at)},
+    }
+
+
 def _delivered(item: Item) -> list[dict[str, Any]]:
     files = ReceivedFile.objects.filter(delivery=item.pk).values("name", "size", "sha256")
     return [{**file, "path": f"original/{originals.stored_name(file['name'])}"} for file in files]
@@ -160,20 +258,25 @@ def _consent(publication: Publication) -> dict[str, Any] | None:
 
 
 def _erasure(clearance: Clearance) -> dict[str, Any]:
-    erasure = clearance.erasure
+    erasure, fields = clearance.erasure, ("url", "captured_at", "size", "sha256", "payload_digest")
     gone = erasure.elements.filter(item=clearance.item_id).order_by("key", "captured_at", "pk")
     return {
         "id": str(erasure.pk),
         "order": erasure.order,
         "item": str(erasure.item_id),
+        "url": erasure.url,
+        "timestamp": erasure.timestamp,
+        "everywhere": erasure.everywhere,
         "proposed": _time(erasure.proposed_at),
         "proposed_by": erasure.proposed_by,
         "confirmed": _time(erasure.confirmed_at),
         "confirmed_by": erasure.confirmed_by,
+        "completed": _time(erasure.completed_at),
         "extent": clearance.extent,
+        "rewritten": clearance.stage != Clearance.Stage.ORDERED,
         "elements": [
-            {"url": url, "captured": _time(moment), "size": size, "sha256": sha256}
-            for url, moment, size, sha256 in gone.values_list("url", "captured_at", "size", "sha256")
+            {"url": url, "captured": _time(moment), "size": size, "sha256": sha256, "digest": digest}
+            for url, moment, size, sha256, digest in gone.values_list(*fields)
         ],
         "originals": clearance.originals,
     }

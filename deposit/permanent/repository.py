@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from uuid import UUID
 
 from django.conf import settings
@@ -12,7 +12,7 @@ from django.conf import settings
 from deposit.fixity import status
 from deposit.models import ArchiveFile, Event, ImportFile, Item, Publication
 from deposit.models.element import ORIGINALS
-from deposit.permanent import reading, records, writing
+from deposit.permanent import currency, reading, records, writing
 from deposit.permanent.ocfl import Inventory
 from deposit.permanent.ocfl import Version as Version
 from deposit.permanent.writing import Replace
@@ -26,7 +26,8 @@ def store_publication(publication: Publication) -> None:
     def make() -> Version:
         # Read under the object's lease, so that a writer who stalled cannot store an older record last.
         now = Publication.objects.get(pk=publication.pk)
-        files = {"publication.json": [records.publication_json(now)]}
+        record = currency.checked(now.pk, "publication.json", records.publication_json(now))
+        files = {"publication.json": [record]}
         return _version(files, cause=now.events.filter(item=None).latest("at"))
 
     writing.add(publication.pk, make)
@@ -57,14 +58,15 @@ def revise_item(item: Item) -> None:
     def make() -> Version:
         now = Item.objects.get(pk=item.pk)
         changes = now.events.exclude(kind__in=[Event.Kind.DEPOSITED, Event.Kind.JOB_FAILED])
-        return _version({"item.json": [records.item_json(now)]}, cause=changes.latest("at"), carry_over=True)
+        record = currency.checked(now.pk, "item.json", records.item_json(now))
+        return _version({"item.json": [record]}, cause=changes.latest("at"), carry_over=True)
 
     writing.add(item.pk, make)
 
 
 def store_record(subject_id: UUID, name: str, content: bytes, cause: Event) -> None:
     """A new version of an object that holds one file."""
-    add_version(subject_id, _version({name: [content]}, cause=cause))
+    writing.add(subject_id, lambda: _version({name: [currency.checked(subject_id, name, content)]}, cause))
 
 
 def add_version(subject_id: UUID, version: Version) -> None:
@@ -103,12 +105,9 @@ def is_everywhere(subject_id: UUID) -> bool:
     return status.is_everywhere(subject_id)
 
 
-def is_behind(item: Item) -> bool:
-    """Whether an item's own access was changed after its record was written."""
+def item_record(item: Item) -> dict[str, Any]:
     with open_file(item.pk, "item.json") as file:
-        stored = json.load(file)["events"]
-    kinds = [Event.Kind.ACCESS_CHANGED, Event.Kind.WITHDRAWN]
-    return item.events.filter(kind__in=kinds).count() > sum(event["kind"] in kinds for event in stored)
+        return dict(json.load(file))
 
 
 def open_warc(item_id: UUID, name: str, turn: int = 0) -> BinaryIO:

@@ -22,6 +22,11 @@ def follow(item: Item) -> None:
         queue.request(Job.Kind.REVISE, item.pk)
 
 
+def keep_events(*items: Item) -> None:
+    """Have the records of those that are deposited stored again, for an event that changed nothing else."""
+    queue.request_many(Job.Kind.REVISE, [item.pk for item in items if item.state == Item.State.DEPOSITED])
+
+
 def publish_name(item: Item) -> None:
     assert item.name
     # Locked, or a change of the publication's rights could pass this edition by.

@@ -5,8 +5,9 @@ from django.utils.translation import gettext as _
 
 from deposit import sealing
 from deposit.errors import Refused
-from deposit.models import Credential, Event, Publication
+from deposit.models import Credential, Publication
 from deposit.models.event import Agent
+from deposit.registry import history
 from deposit.registry.seeds import normalise
 from formats import urls
 
@@ -27,16 +28,14 @@ def add_credential(
     if publication.credentials.count() >= MAX_CREDENTIALS:
         raise Refused(_("A publication can have at most %d credentials.") % MAX_CREDENTIALS)
     sealed = sealing.seal({"username": username, "secret": secret})
-    Event.record(
-        publication, Event.Kind.EDITED, by=by, detail=_("Added a credential for %s") % urls.host(url)
-    )
+    history.record({publication.pk: _("Added a credential for %s") % urls.host(url)}, by=by)
     return publication.credentials.create(kind=kind, url=url, sealed=sealed)
 
 
 @transaction.atomic
 def remove_credential(credential: Credential, *, by: Agent) -> None:
     detail = _("Removed a credential for %s") % urls.host(credential.url)
-    Event.record(credential.publication, Event.Kind.EDITED, by=by, detail=detail)
+    history.record({credential.publication_id: detail}, by=by)
     credential.delete()
 
 

@@ -14,6 +14,7 @@ from deposit.models import Event, Job, Publication
 from deposit.models.event import Agent
 from deposit.permanent import repository
 from deposit.permissions import grounds
+from deposit.rebuild import state
 from deposit.registry import appointments, fields, grouping
 from deposit.registry.seeds import clean_seeds
 from purl import names, urns
@@ -96,6 +97,7 @@ def store_record(publication_id: UUID | str) -> None:
 
 
 def mint() -> tuple[int, Name]:
+    state.require_current()
     while True:
         with connection.cursor() as cursor:
             cursor.execute("SELECT nextval('deposit_publication_number')")

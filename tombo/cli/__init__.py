@@ -35,6 +35,10 @@ COMMANDS = {
     "search": ("search", "Search the deposited items."),
     "index": ("index", "Bring the search index up to date."),
     "verify": ("verify", "Check the stored files in every store, and repair them."),
+    "doctor": ("doctor", "Check this installation, and say what to fix."),
+    "rebuild": ("recovery", "Bring the database up to the permanent repository."),
+    "backup": ("recovery", "Save what the permanent repository does not hold."),
+    "restore": ("recovery", "Fill an empty database from a backup, and rebuild."),
     "names": ("names", "Export or import the resolver's whole table."),
     "purls": ("names", "Import or export a spreadsheet of PURLs."),
     "resolver": ("running", "Run the resolver alone."),
@@ -42,7 +46,7 @@ COMMANDS = {
     "manage": ("running", "Run one of Django's commands, such as changepassword."),
 }
 # These modules choose their own settings. The others may import models at their top.
-_SET_THEMSELVES_UP = ("running", "names")
+_SET_THEMSELVES_UP = ("running", "recovery", "doctor", "names")
 
 
 class LazyGroup(click.Group):

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Container, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from importlib import import_module
 
 import click
@@ -35,6 +35,7 @@ def run_everything(host: str, port: int, *, demo: bool) -> None:
         _start_services(supervisor, home, "web", avoid=ours)
         setup = import_module("tombo.roles.setup")
         setup.migrate()
+        setup.finish_rebuild()
         password = setup.ensure_administrator(home)
         pulse.forget(WORKERS)
         home.announce({name: value for name, value in os.environ.items() if _is_setting(name)})
@@ -64,6 +65,16 @@ def run_resolver(host: str, port: int) -> None:
         supervisor.wait_until(lambda: [] if health.answers(origin, "/healthz") else ["resolver"])
         _say(f"The resolver is ready at {origin}")
         supervisor.run_for_ever()
+
+
+@contextmanager
+def services_alone(home: Home) -> Iterator[None]:
+    """PostgreSQL and Redis for one command, on a home where nothing is running."""
+    with home.lock(), Supervisor() as supervisor:
+        children.end_leftovers(home)
+        with redirect_stdout(sys.stderr):
+            _start_services(supervisor, home, "web", avoid=())
+        yield
 
 
 @contextmanager

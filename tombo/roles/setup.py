@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, ProgrammingError, connection
 
 from purl import urns
 from tombo import health
@@ -22,6 +22,24 @@ _PASSWORD = "admin_password"
 _LOCK = 0x746F6D626F
 
 
+def create_database() -> None:
+    """If the server of DATABASE_URL no longer has it."""
+    try:
+        connection.ensure_connection()
+    except OperationalError:
+        name = connection.settings_dict["NAME"]
+        with connection._nodb_cursor() as cursor:
+            cursor.execute("SELECT FROM pg_database WHERE datname = %s", [name])
+            if cursor.rowcount:
+                raise
+            try:
+                cursor.execute(
+                    f"CREATE DATABASE {connection.ops.quote_name(name)} ENCODING 'UTF8' TEMPLATE template0"
+                )
+            except ProgrammingError as error:
+                raise CannotRun(f"There is no database {name}, and none could be made: {error}") from None
+
+
 def migrate() -> None:
     with _alone(), connection.cursor() as cursor:
         cursor.execute("SHOW server_encoding")
@@ -30,6 +48,18 @@ def migrate() -> None:
         if not health.is_migrated():
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     connection.close()
+
+
+def finish_rebuild() -> None:
+    """Nothing is served from a database that was restored, and may still show what has been withdrawn."""
+    # The resolver alone has none of the deposit system's models.
+    from deposit.models.event import SYSTEM
+    from deposit.rebuild import rebuilding, state
+
+    if state.is_unfinished():
+        print("Finishing the rebuild that was interrupted", flush=True)
+        for fault in rebuilding.rebuild(by=SYSTEM)["unreadable"]:
+            print("urn:uuid:{id} was not restored: {problem}".format(**fault), flush=True)
 
 
 def ensure_administrator(home: Home) -> str | None:

@@ -1,0 +1,40 @@
+"""Whether the database knows all that a stored record does. Its events tell, since every change has one."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from deposit.models import StoredObject
+from deposit.permanent import ocfl, reading
+
+Mark = tuple[str, datetime]
+
+
+def marks(events: Iterable[Mapping[str, Any]]) -> list[Mark]:
+    return [(event["kind"], datetime.fromisoformat(event["at"])) for event in events]
+
+
+def checked(subject: UUID, name: str, record: bytes) -> bytes:
+    """The record, unless it would undo what is stored, as one from a restored database might.
+
+    One that is lost or damaged is best replaced.
+    """
+    if not StoredObject.objects.filter(pk=subject).exists() or not (newest := reading.newest(subject)):
+        return record
+    try:
+        with reading.open_file(subject, name) as file:
+            content = file.read()
+        if ocfl.digest_of([content]) != newest.state()[name]:
+            return record
+        stored, new = json.loads(content), json.loads(record)
+        unknown = set(marks(stored["events"])) - set(marks(new["events"]))
+        is_newer = stored["format_version"] > new["format_version"]
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return record
+    if is_newer:
+        raise OSError(f"The stored record of {subject.urn} was written by a later version of Tombo")
+    if unknown:
+        raise OSError(f"The stored record of {subject.urn} is newer than the database. Run `tombo rebuild`")
+    return record

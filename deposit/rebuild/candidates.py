@@ -1,0 +1,65 @@
+"""Ending the candidates of a restored database that have since lost their files, or been erased."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from deposit.checks import changes
+from deposit.erasure import traces
+from deposit.models import Clearance, ErasedElement, Erasure, Event, Item, Job, Thumbnail
+from deposit.rebuild import elements
+from deposit.temporary import kept
+from deposit.temporary import repository as temporary
+
+State = Item.State
+
+
+def end_the_lost() -> list[str]:
+    """Gives the ids of those that were awaiting review, or being collected."""
+    ended = []
+    unkept = Item.objects.exclude(state__in=[State.DEPOSITING, State.DEPOSITED, *Item.TRIALS])
+    for pk in list(unkept.filter(archive_files__size__gt=0).values_list("pk", flat=True).distinct()):
+        with transaction.atomic():
+            item = unkept.select_for_update(no_key=True).filter(pk=pk).first()
+            if not item or not ((is_erased := _holds_erased(item)) or _lacks_files(item)):
+                continue
+            if is_erased:
+                kept.remove_for_good(temporary.folder(pk))
+            _empty(item)
+            if item.state in (State.COLLECTING, State.CANDIDATE):
+                _fail(item)
+                ended.append(str(pk))
+    return ended
+
+
+def _lacks_files(item: Item) -> bool:
+    names = item.archive_files.filter(size__gt=0).values_list("name", flat=True)
+    return not all(kept.is_whole(temporary.folder(item.pk) / name) for name in names)
+
+
+def _holds_erased(item: Item) -> bool:
+    """An erasure that is still under way sees to its own."""
+    done = ErasedElement.objects.filter(erasure__state=Erasure.State.COMPLETE)
+    everywhere = done.filter(erasure__everywhere=True, erasure__confirmed_at__gt=item.started_at, size__gt=0)
+    named = done.filter(item=OuterRef("source_item"), url=OuterRef("source_url"), sha256=OuterRef("sha256"))
+    return item.elements.filter(Exists(everywhere.filter(sha256=OuterRef("sha256"))) | Exists(named)).exists()
+
+
+def _empty(item: Item) -> None:
+    """Nothing says whether its files went for an erasure, so it keeps no more than an erased item does."""
+    elements.remove(item)
+    item.archive_files.all().delete()
+    for rows in (item.findings, item.gaps, item.prunings, item.waiting_revisits):
+        rows.all().delete()
+    Thumbnail.objects.filter(item=item).delete()
+    changes.forget(item)
+    traces.forget_title(item)
+    traces.hook("cleared")(Clearance(item=item, extent=Clearance.Extent.WHOLE))
+    Job.objects.filter(subject=item.pk).exclude(kind=Job.Kind.INDEX).delete()
+
+
+def _fail(item: Item) -> None:
+    reason = _("Its files are no longer as the restored database remembers them. Collect it again.")
+    item.move(State(item.state), to=State.FAILED, decided_at=timezone.now(), reason=reason, files=0, size=0)
+    Event.record(item, Event.Kind.FAILED, detail=reason)

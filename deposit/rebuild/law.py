@@ -1,0 +1,50 @@
+"""Putting back takedown cases, and the domains that deposit law covers."""
+
+from deposit.access import blocking
+from deposit.jobs import queue
+from deposit.models import Block, Case, Job, LawDomain, Publication
+from deposit.permissions import grounds
+from deposit.rebuild import trail
+from deposit.rebuild.stored import Record, Stored, day, moment
+
+
+def restore_case(source: Stored, record: Record) -> None:
+    fields = {
+        **{name: record[name] for name in ("ground", "decision", "reason")},
+        "received_at": moment(record["received"]),
+        "decided_at": moment(record["decided"]),
+        "review_on": day(record["review_on"]),
+    }
+    case = Case.objects.update_or_create(fields, pk=source.id)[0]
+    for said in record["blocks"]:
+        _restore_block(case, said)
+    if trail.merge(record["events"], trail.of("case", record), case=case):
+        queue.request(Job.Kind.CASE, case.pk)
+
+
+def restore_domains(source: Stored, record: Record) -> None:
+    LawDomain.objects.all().delete()
+    LawDomain.objects.bulk_create(LawDomain(name=name) for name in record["domains"])
+    if trail.merge(record["events"], trail.of("law", record)):
+        queue.request(Job.Kind.LAW, source.id)
+    # Not `grounds.reassess_all`, whose events are in the publications' own records.
+    covered = grounds.law_domains()
+    for publication in Publication.objects.iterator():
+        if grounds.must_wait(publication, covered) != publication.awaits_consent:
+            Publication.objects.filter(pk=publication.pk).update(
+                awaits_consent=not publication.awaits_consent
+            )
+
+
+def _restore_block(case: Case, said: Record) -> None:
+    block = Block.objects.filter(pk=said["id"]).first()
+    if block and (block.lifted_at or not said["lifted"]):
+        return
+    if not block:
+        target = said["target"] + "*" * (said["kind"] == Block.Kind.PREFIX)
+        period = {name: moment(said[name]) for name in ("since", "before")}
+        block = blocking.draft(target, audience=said["audience"], **period)
+        block.pk, block.case = said["id"], case
+    block.applied_at, block.lifted_at = moment(said["applied"]) or block.applied_at, moment(said["lifted"])
+    block.save()
+    blocking.follow(block)

@@ -1,0 +1,108 @@
+"""Putting a publication back, with its collections, profile, relations and schedule."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+
+from deposit.jobs import queue
+from deposit.models import Collection, Item, Job, Profile, Publication, Relation
+from deposit.permanent import records
+from deposit.permissions import grounds
+from deposit.rebuild import naming, stored, trail
+from deposit.rebuild.stored import Record, Stored, moment
+from deposit.registry import appointments
+from purl import names
+from purl.models import Copy, Name
+from purl.rights import Access
+
+_AS_STORED = (*records.DESCRIPTION, "number", "title", "publisher", "mode", "seeds", "naming")
+
+
+def restore(source: Stored, record: Record) -> None:
+    rows, registered = trail.of("publication", record), moment(record["registered"])
+    publication = Publication.objects.select_for_update(no_key=True).filter(pk=source.id).first()
+    publication = publication or Publication(pk=source.id)
+    for field, value in _fields(record).items():
+        setattr(publication, field, value)
+    if not trail.has_later_access(record, rows):
+        rights = stored.rights(record["rights"])
+        publication.access, publication.embargo_until = rights.access, rights.embargo_until
+        publication.after_embargo = rights.after_embargo
+    publication.name = naming.take(record["urns"][0], registered)
+    publication.last_edition = max(publication.last_edition, record["minted"]["editions"])
+    publication.awaits_consent = grounds.must_wait(publication, grounds.law_domains())
+    publication.save()
+    itself = Publication.objects.filter(pk=source.id)
+    itself.update(registered_at=registered)
+    publication.collections.set([_shared(Collection, said) for said in record["collections"]])
+    publication.depositors.set(User.objects.filter(username__in=record["depositors"]))
+    _relate(publication, record["relations"])
+    if publication.own_schedule or publication.profile or hasattr(publication, "appointment"):
+        appointments.follow_schedules(itself)
+    naming.describe(publication.name, record, registered)
+    _publish(publication)
+    if trail.merge(record["events"], rows, publication=publication):
+        queue.request(Job.Kind.RECORD, publication.pk)
+
+
+def of_item(record: Record) -> Publication:
+    """An item's publication. If its own record is lost, nobody knows its rights, so it is withdrawn."""
+    said = record["publication"]
+    if known := Publication.objects.select_for_update(no_key=True).filter(pk=said["id"]).first():
+        return known
+    publication = Publication.objects.create(
+        **{field: said[field] for field in ("id", "number", "title", "publisher")},
+        name=naming.take(said["urn"], moment(record["started"])),
+        mode=Publication.Mode.DELIVERY,
+        access=Access.WITHDRAWN,
+        notes=_("A rebuild found no readable record of this publication, and made it from an edition’s."),
+    )
+    _publish(publication)
+    return publication
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    consent = record["consent"] or {"given": None, "domains": []}
+    return {
+        **{name: record[name] for name in _AS_STORED},
+        **{name: record["reading_room"][name] for name in ("downloads", "seats")},
+        "own_rules": record["rules"],
+        "own_schedule": record["schedule"],
+        "profile": record["profile"] and _shared(Profile, record["profile"]),
+        "librarian": User.objects.filter(username=record["librarian"]).first(),
+        "licence": record["licence"] or "",
+        "ground": record["ground"] or "",
+        "consented_at": moment(consent["given"]),
+        "consented_domains": consent["domains"],
+    }
+
+
+def _shared(model: type[Collection] | type[Profile], said: Record) -> Any:
+    """Records are restored oldest first, so the last word on what they share is the newest."""
+    for namesake in model.objects.filter(name__iexact=said["name"]).exclude(pk=said["id"]):
+        # It has been renamed or deleted since.
+        model.objects.filter(pk=namesake.pk).update(name=f"{namesake.name[:180]} ({namesake.pk.hex[:8]})")
+    fields = ("name", "summary") if model is Collection else ("name", "rules", "schedule")
+    return model.objects.update_or_create({field: said[field] for field in fields}, pk=said["id"])[0]
+
+
+def _relate(publication: Publication, relations: list[Record]) -> None:
+    """A relation is in both records, so the second to be restored adds it."""
+    Relation.of(publication).delete()
+    for said in relations:
+        if Publication.objects.filter(pk__in=[said["earlier"], said["later"]]).count() == 2:
+            Relation.objects.create(earlier_id=said["earlier"], later_id=said["later"], kind=said["kind"])
+
+
+def _publish(publication: Publication) -> None:
+    assert publication.name
+    names.publish(
+        publication.name,
+        title=publication.title,
+        rights=publication.rights,
+        description=publication.description,
+        copies=[(Copy.Kind.ORIGINAL, seed) for seed in publication.seeds[:1]],
+    )
+    following = publication.items.filter(state=Item.State.DEPOSITED, access="")
+    names.set_rights(Name.objects.filter(pk__in=following.values("name")), publication.rights)

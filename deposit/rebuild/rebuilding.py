@@ -1,0 +1,137 @@
+"""Bringing the database up to the permanent repository. Safe to run twice, and to kill at any point.
+
+Every record is read before anything changes. Those that are ahead of the database are then restored, each in
+a transaction of its own.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db import Error as DatabaseError
+from django.utils.translation import gettext as _
+
+from deposit.erasure import traces
+from deposit.errors import Refused
+from deposit.models import Erasure, StoredObject
+from deposit.models.event import Agent
+from deposit.permanent import discovery, replicas, roots
+from deposit.rebuild import candidates, items, law, naming, publications, state, stored, trail
+from deposit.rebuild.stored import Record, Stored
+from deposit.stores import StoreError
+
+_RESTORERS: dict[str, Callable[[Stored, Record], None]] = {
+    "case": transaction.atomic(law.restore_case),
+    "law": transaction.atomic(law.restore_domains),
+    "name": transaction.atomic(naming.restore),
+    "publication": transaction.atomic(publications.restore),
+    "item": items.restore,
+}
+_FAULTS = (OSError, ValueError, LookupError, TypeError, DataError, IntegrityError, Refused)
+_LOCK = "hashtextextended('rebuild', 0)"
+
+# Takes the stage (`reading` or `restoring`), how many objects are done, and of how many.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class _Run:
+    progress: Progress
+    found: Counter[str] = field(default_factory=Counter)
+    restored: int = 0
+    unreadable: list[dict[str, str]] = field(default_factory=list)
+    last_number: int = 0
+
+    def survey(self) -> list[UUID]:
+        """The objects that are ahead, in the order of restoring."""
+        owed, subjects = [], object_ids()
+        for done, subject in enumerate(subjects):
+            self.progress("reading", done, len(subjects))
+            with self._naming_faults(subject) as fault:
+                if not (source := stored.find(subject)):
+                    continue
+                kind = fault["kind"] = source.kind
+                record = source.record()
+                self.last_number = max(self.last_number, record.get("minted", {}).get("publications", 0))
+                if trail.is_ahead(record, trail.of(kind, record)):
+                    when = record["accepted"] if kind == "item" else record["events"][-1]["at"]
+                    owed.append((stored.KINDS.index(kind), when, subject))
+                else:
+                    self.found[kind] += 1
+        return [subject for *_order, subject in sorted(owed)]
+
+    def restore(self, owed: list[UUID]) -> None:
+        for done, subject in enumerate(owed):
+            self.progress("restoring", done, len(owed))
+            with self._naming_faults(subject) as fault:
+                source = stored.newest(subject)
+                kind = fault["kind"] = source.kind
+                _RESTORERS[kind](source, source.record())
+                self.found[kind] += 1
+                self.restored += 1
+
+    @contextmanager
+    def _naming_faults(self, subject: UUID) -> Iterator[dict[str, str]]:
+        fault = {"id": str(subject), "kind": ""}
+        try:
+            yield fault
+        except (stored.TooNew, StoreError):
+            raise
+        except _FAULTS as error:
+            # A store that has gone says nothing of this object, and may be the one that knows of an erasure.
+            if down := replicas.reach(patient=True).down:
+                raise OSError(". ".join(down.values())) from error
+            problem = _("its record lacks %s") % error if isinstance(error, KeyError) else str(error)
+            self.unreadable.append(fault | {"problem": " ".join(problem.split())})
+
+
+def rebuild(*, by: Agent, gap: int = state.GAP, progress: Progress = lambda *_: None) -> dict[str, Any]:
+    """The index is left to catch up. `gap` numbers are skipped if the database turns out to be behind."""
+    run, ended = _Run(progress), []
+    with _alone():
+        owed = run.survey()
+        if owed or (run.unreadable and not state.last_number()):
+            state.begin(by=by)
+        state.pass_number(run.last_number)
+        run.restore(owed)
+        if state.is_unfinished():
+            ended = candidates.end_the_lost()
+            _forget_erased_words()
+            counts = {"restored": run.restored, "unreadable": len(run.unreadable)}
+            detail = _("Objects restored: %(restored)d. Unreadable: %(unreadable)d.") % counts
+            state.finish(by=by, gap=gap, detail=detail)
+    return {
+        **{f"{kind}s": run.found[kind] for kind in ("publication", "item", "case")},
+        "restored": run.restored,
+        "unreadable": run.unreadable,
+        "lost_candidates": ended,
+    }
+
+
+def object_ids() -> list[UUID]:
+    """A library that has stored nothing has no storage root yet."""
+    if not StoredObject.objects.exists() and not any(root.is_founded() for root in roots.configured()):
+        return []
+    return discovery.object_ids()
+
+
+def _forget_erased_words() -> None:
+    traces.hook("scour")()
+    Erasure.objects.filter(state=Erasure.State.COMPLETE).update(forgotten=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_lock({_LOCK})")
+        if not cursor.fetchone()[0]:
+            raise Refused(_("Another rebuild is running on this database."))
+    try:
+        yield
+    finally:
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")

@@ -1,0 +1,64 @@
+"""Whether a rebuild is owed. The audit trail says so, and no URN is minted until it has ended."""
+
+from contextlib import suppress
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.models import Event, Publication, StoredObject
+from deposit.models.event import Agent
+from deposit.permanent import roots
+
+# How many numbers are skipped, for URNs that were given out after the last write to storage.
+GAP = 100
+
+
+def is_unfinished() -> bool:
+    events = Event.objects.filter(kind__in=[Event.Kind.REBUILD_BEGUN, Event.Kind.REBUILT])
+    return events.order_by("pk").values_list("kind", flat=True).last() == Event.Kind.REBUILD_BEGUN
+
+
+def begin(*, by: Agent, detail: str = "") -> None:
+    if not is_unfinished():
+        Event.record(None, Event.Kind.REBUILD_BEGUN, by=by, detail=detail)
+
+
+@transaction.atomic
+def finish(*, by: Agent, gap: int, detail: str) -> None:
+    Publication.objects.exclude(number=None).update(last_edition=F("last_edition") + gap)
+    pass_number(last_number() + gap)
+    Event.record(None, Event.Kind.REBUILT, by=by, detail=detail)
+
+
+def last_number() -> int:
+    """The highest that any publication has been given."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT last_value - (NOT is_called)::int FROM deposit_publication_number")
+        return int(cursor.fetchone()[0])
+
+
+def pass_number(number: int) -> None:
+    if number > last_number():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT setval('deposit_publication_number', %s)", [number])
+
+
+def require_current() -> None:
+    """Call before minting."""
+    if is_unfinished() or (not last_number() and _stores_know_more()):
+        raise Refused(
+            _(
+                "The permanent repository has URNs that this database lacks, so no new one can be given "
+                "until `tombo rebuild` has ended. Nothing was changed."
+            )
+        )
+
+
+def _stores_know_more() -> bool:
+    for root in roots.configured():
+        with suppress(OSError):
+            if any(not StoredObject.objects.filter(pk=subject).exists() for subject in root.subjects()):
+                return True
+    return False

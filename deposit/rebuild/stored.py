@@ -1,0 +1,118 @@
+"""Reading an object's record and index, each checked against the inventory."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, BinaryIO
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from deposit.errors import Refused
+from deposit.permanent import custody, discovery, ocfl, reading, records, repository, roots, settling
+from purl.rights import Rights
+
+Record = dict[str, Any]
+
+# In the order of restoring: what hides comes before what it hides.
+KINDS = ("case", "law", "name", "publication", "item")
+
+
+class TooNew(Refused):
+    pass
+
+
+@dataclass
+class Stored:
+    id: UUID
+    snapshot: ocfl.Snapshot
+
+    @property
+    def kind(self) -> str:
+        state = self.snapshot.state()
+        if kind := next((kind for kind in KINDS if f"{kind}.json" in state), None):
+            return kind
+        raise ValueError(_("it holds no record that this version of Tombo knows"))
+
+    def record(self, version: str | None = None) -> Record:
+        record: Record = json.loads(b"".join(self.lines(f"{self.kind}.json", version)))
+        if record["format_version"] > records.FORMAT_VERSION:
+            raise TooNew(
+                _(
+                    "The object %(id)s has format version %(found)s, and this Tombo reads up to %(known)s. "
+                    "Upgrade Tombo, and run this again. Nothing was rebuilt."
+                )
+                % {"id": self.id.urn, "found": record["format_version"], "known": records.FORMAT_VERSION}
+            )
+        return record
+
+    def lines(self, path: str, version: str | None = None) -> Iterator[bytes]:
+        if not self._is_sound(path, version):
+            with custody.custody(self.id) as held:
+                settling.settle(held, thorough=True)
+            if not self._is_sound(path, version):
+                raise OSError(_("no store has a good copy of its %s") % path)
+        return self._lines(path, version)
+
+    def size(self, path: str) -> int:
+        """Zero for a lost file: its item still comes back, and readers get an honest error."""
+        try:
+            with repository.open_file(self.id, path) as file:
+                return file.seek(0, 2)
+        except FileNotFoundError:
+            return 0
+
+    def last_purge(self) -> str | None:
+        versions = self.snapshot.inventory["versions"]
+        purges = [name for name, block in versions.items() if block["message"].startswith(ocfl.PURGED)]
+        return max(purges, key=lambda name: int(name[1:]), default=None)
+
+    def _is_sound(self, path: str, version: str | None) -> bool:
+        try:
+            return ocfl.digest_of(self._lines(path, version)) == self.snapshot.state(version).get(path)
+        except FileNotFoundError:
+            return False
+
+    def _lines(self, path: str, version: str | None) -> Iterator[bytes]:
+        """Opening takes a query, so it is not left to the first read, which may come during a COPY."""
+        return _split(repository.open_file(self.id, path, version or self.snapshot.inventory["head"]))
+
+
+def _split(file: BinaryIO) -> Iterator[bytes]:
+    rest = b""
+    with file:
+        while chunk := file.read(1 << 20):
+            *whole, rest = (rest + chunk).split(b"\n")
+            yield from (line + b"\n" for line in whole)
+    if rest:
+        yield rest
+
+
+def find(subject: UUID) -> Stored | None:
+    """Learn what the stores hold of it. None if that is only a first write which was cut short."""
+    if discovery.refill(subject) or any(root.paths(subject) for root in roots.configured()):
+        return newest(subject)
+    return None
+
+
+def newest(subject: UUID) -> Stored:
+    if snapshot := reading.newest(subject):
+        return Stored(subject, snapshot)
+    raise OSError(_("no store has a sound inventory of it"))
+
+
+def moment(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+def day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def rights(said: Record) -> Rights:
+    if said.get("set_by") == "publication":
+        return Rights("")
+    if "after_embargo" not in said:
+        return Rights(said["access"])
+    return Rights(said["access"], day(said["embargo_until"]), said["after_embargo"])

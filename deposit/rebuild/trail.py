@@ -1,0 +1,45 @@
+"""A record's events beside the database's, by which it is known which of the two is ahead."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import QuerySet
+
+from deposit.models import Event
+from deposit.permanent.currency import marks
+from deposit.rebuild.stored import Record
+
+_OF_ACCESS = (Event.Kind.ACCESS_CHANGED, Event.Kind.WITHDRAWN)
+
+
+def of(kind: str, record: Record) -> QuerySet[Event]:
+    """The rows that belong in this record."""
+    if kind == "law":
+        return Event.objects.filter(kind=Event.Kind.LAW_CHANGED)
+    if kind == "name":
+        return Event.objects.filter(kind=Event.Kind.NAMED, publication=None, detail=record["urns"][0])
+    if kind == "publication":
+        return Event.objects.filter(publication=record["id"], item=None)
+    return Event.objects.filter(**{kind: record["id"]})
+
+
+def is_ahead(record: Record, rows: QuerySet[Event]) -> bool:
+    return bool(set(marks(record["events"])) - set(rows.values_list("kind", "at")))
+
+
+def has_later_access(record: Record, rows: QuerySet[Event]) -> bool:
+    """Whether somebody set the access in a restored database, before it was rebuilt."""
+    return rows.filter(kind__in=_OF_ACCESS, at__gt=max(at for _kind, at in marks(record["events"]))).exists()
+
+
+def merge(events: list[Record], rows: QuerySet[Event], **owners: Any) -> bool:
+    """Add those that the database lacks. True if it has others, which storage is then owed."""
+    here = Counter(rows.values_list("kind", "at"))
+    new = []
+    for (kind, at), event in zip(marks(events), events, strict=True):
+        if here[kind, at]:
+            here[kind, at] -= 1
+        else:
+            new.append(Event(kind=kind, at=at, agent=event["agent"], detail=event["detail"], **owners))
+    Event.objects.bulk_create(new, batch_size=1000)
+    return here.total() > 0

@@ -1,0 +1,123 @@
+"""A backup: one ZIP of the rows, the secret key and the files that wait for a decision."""
+
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from deposit.rebuild import rebuilding, state
+from formats import durable
+from tombo.backup import tables
+from tombo.errors import CannotRun
+from tombo.home import Home, write_private
+
+FORMAT, FORMAT_VERSION = "tombo-backup", 1
+FOLDERS = ("temporary", "incoming", "quarantine", "transfers")
+_MANIFEST, _KEY = "backup.json", "secrets/secret_key"
+
+
+def write(path: Path) -> dict[str, Any]:
+    """A backup that breaks off must not replace the last good one."""
+    home = Path(settings.TOMBO_HOME).resolve()
+    if not path.parent.is_dir() or any(path.resolve().is_relative_to(home / name) for name in FOLDERS):
+        raise CannotRun(f"{path.parent} is not a folder that a backup can be written to.")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
+        (draft := Path(folder, "draft")).touch(mode=0o600)
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(
+                file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+            ) as zipped:
+                _write_rows(zipped)
+                zipped.writestr(_KEY, f"{settings.SECRET_KEY}\n")
+                files = _write_files(zipped, home)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    durable.sync_folder(path.parent)
+    return {"path": str(path), "size": path.stat().st_size, "files": files}
+
+
+def read(path: Path, *, by: str) -> bool:
+    """Leaves a rebuild owed. False if TOMBO_SECRET_KEY is set to another key than the backup's."""
+    home = Home(Path(settings.TOMBO_HOME))
+    with _opened(path) as (zipped, manifest):
+        tables.prepare(manifest)
+        stored = {str(subject) for subject in rebuilding.object_ids()}
+        with tables.filling(manifest):
+            for table, columns in manifest["tables"].items():
+                with zipped.open(f"tables/{table}") as file:
+                    tables.read(table, columns, file)
+            state.begin(by=by, detail=manifest["made"])
+            for name in FOLDERS:
+                _read_folder(zipped, home, name, but=stored)
+            return _read_key(zipped.read(_KEY).decode().strip(), home)
+
+
+def _write_rows(zipped: zipfile.ZipFile) -> None:
+    with tables.snapshot() as layout:
+        about = {"format": FORMAT, "format_version": FORMAT_VERSION, "made": timezone.now().isoformat()}
+        zipped.writestr(_MANIFEST, json.dumps(about | layout, indent=2))
+        for table, columns in layout["tables"].items():
+            with zipped.open(f"tables/{table}", "w", force_zip64=True) as file:
+                tables.write(table, columns, file)
+
+
+def _write_files(zipped: zipfile.ZipFile, home: Path) -> int:
+    """After the rows: bytes are written before the rows that name them."""
+    written = 0
+    for folder, _inner, names in (each for name in FOLDERS for each in os.walk(home / name)):
+        for path in (Path(folder, name) for name in names):
+            # Its item may have been deposited meanwhile.
+            with suppress(FileNotFoundError):
+                zipped.write(path, path.relative_to(home), zipfile.ZIP_STORED)
+                written += 1
+    return written
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            manifest = json.loads(zipped.read(_MANIFEST))
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise CannotRun(
+                    "A later version of Tombo made this backup. Upgrade first. Nothing was changed."
+                )
+            if damaged := zipped.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+            yield zipped, manifest
+    except (zipfile.BadZipFile, zlib.error, KeyError, json.JSONDecodeError) as error:
+        raise CannotRun(f"{path} is not a whole backup of Tombo's: {error}. Nothing was restored.") from None
+
+
+def _read_folder(zipped: zipfile.ZipFile, home: Home, name: str, *, but: Collection[str]) -> None:
+    """A folder that has survived is newer. The files of an item that is stored may since have been erased."""
+    members = [each for each in zipped.namelist() if each.startswith(f"{name}/")]
+    if not members or (home.path / name).exists():
+        return
+    shutil.rmtree(draft := home.folder("run") / "restoring", ignore_errors=True)
+    (draft / name).mkdir(parents=True)
+    for member in members:
+        if member.split("/")[1] not in but:
+            with open(zipped.extract(member, draft), "rb") as file:
+                os.fsync(file.fileno())
+    (draft / name).rename(home.path / name)
+    durable.sync_folder(home.path)
+    shutil.rmtree(draft)
+
+
+def _read_key(key: str, home: Home) -> bool:
+    path = home.folder("secrets") / "secret_key"
+    is_from_home = path.exists() and path.read_text().strip() == settings.SECRET_KEY
+    if is_from_home:
+        write_private(path, f"{key}\n")
+    return is_from_home or key == settings.SECRET_KEY
