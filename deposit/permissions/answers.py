@@ -145,8 +145,10 @@ def _set_access(publication: Publication, rights: Rights, cap: Rights, by: Agent
         changes.set_publication_rights(publication, rights, by=by, reason=reason)
     for item in _hold_exceptions(publication):
         if (allowed := narrower(item.own_rights, cap)) != item.own_rights:
-            own = None if allowed == publication.rights else allowed
-            changes.set_item_rights(item, own, by=by, reason=reason)
+            # One that followed its publication would open with it later. But no candidate is withdrawn alone.
+            is_undecided = allowed.access == Access.WITHDRAWN and item.state not in changes.KEPT
+            follows = allowed == publication.rights and (item.access == Access.OPEN or is_undecided)
+            changes.set_item_rights(item, None if follows else allowed, by=by, reason=reason)
 
 
 def _hold_exceptions(publication: Publication) -> list[Item]:

@@ -8,6 +8,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from deposit.access import changes
+from deposit.audit.filters import DayField
 from deposit.errors import Refused
 from deposit.models import Publication
 from deposit.models.licence import Licence
@@ -19,11 +20,6 @@ from purl.rights import Access, Rights
 
 REFUSE = "refuse"
 _VERBATIM = {"spellcheck": "false", "autocapitalize": "none"}
-
-
-def _day(label: Any, **options: Any) -> forms.DateField:
-    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
-    return forms.DateField(label=label, input_formats=["%Y-%m-%d"], widget=widget, **options)
 
 
 def _prose(label: Any, rows: int, **options: Any) -> forms.CharField:
@@ -60,10 +56,12 @@ class LawForm(forms.Form):
         help_text=_("One on each line, such as pt or example.org. Each covers all the hosts below it."),
         required=False,
         widget=forms.Textarea({"rows": 8, **_VERBATIM}),
+        show_hidden_initial=True,
     )
 
     def clean_domains(self) -> list[str]:
         with at_the_field():
+            self.shown = domains.parse(self.data.get(self["domains"].html_initial_name, ""))
             return domains.parse(self.cleaned_data["domains"])
 
 
@@ -73,7 +71,9 @@ class GroundForm(forms.Form):
         required=False,
         widget=forms.RadioSelect,
     )
-    licence = _licence(help_text=_("Readers see this. A publisher’s answer replaces it."))
+    licence = _licence(
+        help_text=_("Readers see this. A publisher’s answer replaces it."), show_hidden_initial=True
+    )
     reason = forms.CharField(label=_("Reason (optional)"), required=False, max_length=changes.MAX_REASON)
 
 
@@ -107,7 +107,7 @@ class AnswerForm(forms.Form):
         ],
         widget=forms.RadioSelect,
     )
-    embargo_until = _day(_("The embargo ends on"), required=False)
+    embargo_until = DayField(label=_("The embargo ends on"), required=False)
     after_embargo = forms.ChoiceField(
         label=_("From that day it is"),
         required=False,
@@ -138,7 +138,7 @@ class RecordForm(AnswerForm):
     entitled = None  # type: ignore[assignment]
     licence = _licence()
     name = forms.CharField(label=_("Who answered"), max_length=300)
-    on = _day(_("Date of the answer"), initial=timezone.localdate)
+    on = DayField(label=_("Date of the answer"), initial=timezone.localdate)
     comment = _prose(
         _("How it came"), 3, required=False, help_text=_("Needed if there is no file to show for it.")
     )

@@ -69,11 +69,14 @@ def must_wait(publication: Publication, law: Collection[str]) -> bool:
 
 
 @transaction.atomic
-def set_ground(publication: Publication, *, ground: str, licence: str, by: Agent, reason: str = "") -> None:
-    """An empty `ground` leaves it to the domains that the law covers."""
-    if ground not in ("", *Ground.values) or licence not in ("", *Licence.values):
+def set_ground(
+    publication: Publication, *, ground: str, licence: str | None, by: Agent, reason: str = ""
+) -> None:
+    """An empty `ground` leaves it to the domains that the law covers. With None, the licence stays."""
+    if ground not in ("", *Ground.values) or licence not in (None, "", *Licence.values):
         raise Refused(_("Choose one of the grounds, and one of the licences."))
     publication.refresh_from_db(from_queryset=Publication.objects.select_for_update(no_key=True))
+    licence = publication.licence if licence is None else licence
     changes = history.differences("ground", publication.ground, ground)
     changes += history.differences("licence", publication.licence, licence)
     if changes:

@@ -17,12 +17,16 @@ _EDITING = 0x6C6177
 
 
 @transaction.atomic
-def set_domains(names: list[str], *, by: Agent) -> None:
-    """Replace the list by what `domains.parse` gave. An empty one covers everything."""
+def set_domains(names: list[str], *, by: Agent, shown: list[str] | None = None) -> None:
+    """Replace the list by what `domains.parse` gave. An empty one covers everything.
+
+    Given the list as it was `shown`, what others have changed since stays.
+    """
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_EDITING])
     before = grounds.law_domains()
-    added, removed = set(names) - before, before - set(names)
+    seen = before if shown is None else set(shown)
+    added, removed = set(names) - seen - before, (seen & before) - set(names)
     if not added and not removed:
         return
     LawDomain.objects.filter(name__in=removed).delete()

@@ -42,7 +42,7 @@ def law_domains(request: StaffRequest) -> HttpResponse:
     initial = {"domains": "\n".join(sorted(grounds.law_domains()))}
     form = LawForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
-        law.set_domains(form.cleaned_data["domains"], by=request.user)
+        law.set_domains(form.cleaned_data["domains"], by=request.user, shown=form.shown)
         waiting = lists.waiting().count()
         messages.success(request, _("The list is saved. Publications that need consent: %d.") % waiting)
         return redirect("desk-permissions")
@@ -55,7 +55,9 @@ def ground(request: StaffRequest, publication_id: UUID) -> HttpResponse:
     initial = {"ground": publication.ground, "licence": publication.licence}
     form = GroundForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
-        grounds.set_ground(publication, by=request.user, **form.cleaned_data)
+        # The publisher may have chosen a licence while the page was open.
+        kept = {} if "licence" in form.changed_data else {"licence": None}
+        grounds.set_ground(publication, by=request.user, **form.cleaned_data | kept)
         messages.success(request, _("The ground and the licence are saved."))
         return redirect("desk-publication-permission", publication.pk)
     context = {"publication": publication, "form": form, "requests": publication.permission_requests.all()}

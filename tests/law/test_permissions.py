@@ -18,6 +18,7 @@ from deposit import mail, tasks
 from deposit.access import changes
 from deposit.errors import Refused
 from deposit.models import Event, Evidence, Letter, PermissionRequest, Publication
+from deposit.models.licence import Licence
 from deposit.people.roles import Role, give_role
 from deposit.permanent import repository
 from deposit.permissions import answers, asking, contacts, evidence, grounds, law
@@ -25,6 +26,7 @@ from deposit.registry import editing
 from deposit.registry.registration import register
 from purl.rights import Access, Reader, Rights, may_see
 from tests import items
+from tests.law.forms import as_shown
 
 pytestmark = pytest.mark.django_db
 
@@ -248,6 +250,42 @@ def test_answer_undoes_no_withdrawal(desk, folha):
     answer(link, "open")
     assert fresh(folha).access == "withdrawn"
     assert "an answer does not undo that" in text(desk.get(page))
+
+
+def test_an_edition_that_was_closed_alone_stays_so_when_its_publication_opens_again(desk, folha):
+    closed, waiting = (
+        items.deposited({SITE: "One"}, publication=folha),
+        items.candidate({SITE: "Two"}, publication=folha),
+    )
+    for item in (closed, waiting):
+        changes.set_item_rights(item, Rights(Access.ONSITE), by="test")
+    answer(ask(desk, folha)[1], "embargo", embargo_until=LATER)
+    assert fresh(closed).rights == Rights("embargo", LATER, "onsite")
+    answer(ask(desk, folha)[1], "open")
+    assert fresh(closed).rights == Rights("embargo", LATER, "onsite")
+    answers.revoke(folha, by="test", reason="By letter", at_most=Access.WITHDRAWN)
+    assert fresh(closed).rights.access == fresh(waiting).rights.access == "withdrawn"
+    changes.set_publication_rights(folha, Rights(Access.OPEN), by="test")
+    assert fresh(closed).rights.access == "withdrawn"
+
+
+def test_saving_the_ground_keeps_a_licence_that_the_publisher_gave_meanwhile(desk, folha):
+    page = f"/desk/publications/{folha.pk}/permission/"
+    stale = as_shown(desk.get(page))
+    answer(ask(desk, folha)[1], "open", licence=Licence.values[0])
+    desk.post(page, stale | {"ground": "consent"})
+    assert (fresh(folha).ground, fresh(folha).licence) == ("consent", Licence.values[0])
+    desk.post(page, as_shown(desk.get(page)) | {"licence": ""})
+    assert (fresh(folha).ground, fresh(folha).licence) == ("consent", "")
+
+
+def test_two_librarians_who_edit_the_laws_domains_both_have_their_way(desk):
+    page = "/desk/permissions/law/"
+    law.set_domains(["pt", "a.example", "b.example"], by="test")
+    stale = as_shown(desk.get(page))
+    law.set_domains(["pt", "b.example", "c.example"], by="rui")
+    desk.post(page, stale | {"domains": "a.example\r\npt\r\nd.example"})
+    assert grounds.law_domains() == {"pt", "c.example", "d.example"}
 
 
 def test_answer_narrows_an_edition_that_was_opened_alone_and_widens_none(desk, folha):
