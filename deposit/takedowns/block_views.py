@@ -52,9 +52,7 @@ def applied(request: StaffRequest, case_id: UUID, block_id: UUID) -> HttpRespons
             if warning := blocks.still_hidden(block):
                 messages.warning(request, warning)
             return redirect("desk-case", case_id)
-    first, last = blocks.days(block)
-    context = {"case": block.case, "form": form, "first": first, "last": last, **_shown(block)}
-    return render(request, "takedowns/block.html", context)
+    return render(request, "takedowns/block.html", {"case": block.case, "form": form, **_shown(block)})
 
 
 @librarians_only
@@ -78,9 +76,12 @@ def _apply(request: StaffRequest, case: Case, block: Block) -> None:
 
 
 def _shown(block: Block) -> dict[str, object]:
+    first, last = blocks.days(block)
     return {
         # Templates have their own `block`.
         "subject": block,
+        "first": first,
+        "last": last,
         "terms": blocks.terms_in_words(block),
         "preview": preview.of(block),
         "others": blocks.in_force_on(block).exclude(pk=block.pk),

@@ -66,8 +66,9 @@ def decide(case: Case, decision: str, *, by: Agent, reason: str) -> None:
     lock(case)
     if (decision, reason) == (case.decision, case.reason):
         return
+    if decision != case.decision:
+        case.decided_at = None if decision == Case.Decision.PENDING else timezone.now()
     case.decision, case.reason = decision, reason
-    case.decided_at = None if decision == Case.Decision.PENDING else timezone.now()
     case.save(update_fields=["decision", "reason", "decided_at"])
     note(
         case,

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deposit import mail
 from deposit.access import blocking
+from deposit.audit.filters import DayField
 from deposit.errors import Refused
 from deposit.models import Block, Case
 from deposit.takedowns import blocks, cases, pasted
@@ -17,14 +18,22 @@ MAX_ADDRESS = 10_000
 KEPT_FOR_GOOD = _("This is kept for good, so name nobody in it.")
 
 
-def _day(label: Any, **options: Any) -> forms.DateField:
-    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
-    return forms.DateField(label=label, input_formats=["%Y-%m-%d"], widget=widget, **options)
-
-
 def _text(label: Any, rows: int, max_length: int = MAX_TEXT, **options: Any) -> forms.CharField:
     widget = forms.Textarea(attrs={"rows": rows})
     return forms.CharField(label=label, max_length=max_length, widget=widget, **options)
+
+
+class _Edit(forms.Form):
+    """It carries what it first showed, so that it does not undo what others changed meanwhile."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    @property
+    def touched(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
 class RequestForm(forms.Form):
@@ -45,11 +54,11 @@ class RequestForm(forms.Form):
     )
 
 
-class CaseForm(forms.Form):
+class CaseForm(_Edit):
     requester = forms.CharField(label=_("Who asked"), max_length=500)
     email = forms.EmailField(label=_("Their e-mail address"), max_length=254, required=False)
     ground = forms.ChoiceField(label=_("On what ground"), choices=[("", ""), *Case.Ground.choices])
-    received_on = _day(_("Received on"), initial=timezone.localdate)
+    received_on = DayField(label=_("Received on"), initial=timezone.localdate)
     addresses = _text(
         _("What should be taken from view"),
         3,
@@ -59,6 +68,7 @@ class CaseForm(forms.Form):
     request = _text(_("The request"), 8, required=False, help_text=_("Paste the letter, or sum it up."))
 
     def __init__(self, data: Any, case: Case | None = None) -> None:
+        self.is_new = case is None
         self.known = case.received_at if case else timezone.now()
         initial = {**vars(case), "received_on": timezone.localdate(self.known)} if case else None
         super().__init__(data, initial=initial)
@@ -71,8 +81,9 @@ class CaseForm(forms.Form):
 
     @property
     def values(self) -> dict[str, Any]:
-        values = dict(self.cleaned_data)
-        day = values.pop("received_on")
+        values = dict(self.cleaned_data) if self.is_new else self.touched
+        if not (day := values.pop("received_on", None)):
+            return values
         noon = datetime.combine(day, time(12), timezone.get_default_timezone())
         moment = self.known if day == timezone.localdate(self.known) else min(noon, timezone.now())
         return {**values, "received_at": moment}
@@ -85,8 +96,8 @@ class BlockForm(forms.Form):
         help_text=_("The publisher’s address or ours. End it with * for all that begin so."),
     )
     audience = forms.ChoiceField(label=_("Hide it from"), choices=Block.Audience.choices, required=False)
-    first = _day(_("Captured from"), required=False)
-    last = _day(_("Captured up to"), required=False)
+    first = DayField(label=_("Captured from"), required=False)
+    last = DayField(label=_("Captured up to"), required=False)
 
     block: Block
     meaning: pasted.Meaning
@@ -106,10 +117,10 @@ class BlockForm(forms.Form):
             self.add_error(field, str(refusal))
 
 
-class DecisionForm(forms.Form):
+class DecisionForm(_Edit):
     decision = forms.ChoiceField(label=_("Decision"), choices=Case.Decision.choices)
     reason = _text(_("Reason"), 3, cases.MAX_REASON, required=False, help_text=KEPT_FOR_GOOD)
-    review_on = _day(_("Date for review"), required=False)
+    review_on = DayField(label=_("Date for review"), required=False)
 
 
 class LiftForm(forms.Form):

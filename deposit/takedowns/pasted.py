@@ -7,8 +7,9 @@ from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from deposit.delivery import addresses as delivered
 from deposit.errors import Refused
-from deposit.models import Item, Publication
+from deposit.models import Element, Item, Publication
 from formats import urls
 from purl import names
 from purl.models import Purl
@@ -31,18 +32,35 @@ class Meaning(NamedTuple):
     whole: Item | Publication | None = None
 
 
+class _Page(NamedTuple):
+    url: str
+    # The edition in which it was being read.
+    item: Item | None = None
+    whole: Item | Publication | None = None
+
+
 def read(text: str) -> Meaning:
     """Anything that is not ours comes back as it is. A final `*` is kept."""
     text = _UNSEEN.sub("", text).strip()
     if text[:1] + text[-1:] in ("<>", '""', "“”", "«»"):
         text = text[1:-1].strip()
-    meaning = _ours(text.removesuffix("*")) if text.isprintable() else None
-    if meaning is None:
+    page = _ours(text.removesuffix("*")) if text.isprintable() else None
+    if page is None:
         return Meaning(text)
-    return meaning._replace(target=meaning.target + "*" * text.endswith("*"))
+    return Meaning(f"{page.url}*" if text.endswith("*") else _delivered_digest(page) or page.url, page.whole)
 
 
-def _ours(text: str) -> Meaning | None:
+def _delivered_digest(page: _Page) -> str | None:
+    """Every publisher's `index.html` has the same address, so a delivered file is named by its content."""
+    if page.item and page.url.startswith(delivered.ROOT):
+        for url in delivered.spellings(page.url):
+            alike = list(page.item.elements.filter(key=Element.key_of(url)))
+            if file := next((each for each in alike if each.url == url), next(iter(alike), None)):
+                return f"sha256:{file.sha256}"
+    return None
+
+
+def _ours(text: str) -> _Page | None:
     if _URN.match(text):
         return _named(text)
     try:
@@ -55,13 +73,13 @@ def _ours(text: str) -> Meaning | None:
     on_host = _item(re.match(rf"({_ID})\.", parts.hostname or ""))
     in_path = _item(re.match(rf"(?:/desk)?(?:/items)?/({_ID})(?:/|$)", rest))
     if on_host and not rest.startswith("/__tombo__/"):
-        return Meaning(urls.origin(_first_page(on_host).target) + (rest or "/"))
+        return _Page(urls.origin(_first_page(on_host).url) + (rest or "/"), on_host)
     if not (is_ours or on_host or in_path):
         return None
     if replayed := _REPLAYED.fullmatch(rest):
-        return Meaning(_SCHEME.sub(r"\1://", replayed[1]))
+        return _Page(_SCHEME.sub(r"\1://", replayed[1]), on_host or in_path)
     if asked := parse_qs(parts.query).get("url"):
-        return Meaning(asked[0])
+        return _Page(asked[0], in_path)
     return _first_page(in_path) if in_path else _page_of_ours(rest)
 
 
@@ -73,7 +91,7 @@ def _is_ours(parts: SplitResult) -> bool:
     return (parts.hostname, parts.port) in hosts
 
 
-def _page_of_ours(rest: str) -> Meaning:
+def _page_of_ours(rest: str) -> _Page:
     if urn := _URN.search(rest):
         return _named(urn[0])
     if match := re.match(rf"(?:/desk)?/publications/({_ID})", rest):
@@ -83,11 +101,11 @@ def _page_of_ours(rest: str) -> Meaning:
         purl = Purl.objects.filter(path=unquote(rest.removeprefix("/purl/")).replace("\0", "")).first()
         if purl and purl.target:
             urn = _URN.search(purl.target)
-            return _named(urn[0]) if urn else Meaning(purl.target)
+            return _named(urn[0]) if urn else _Page(purl.target)
     raise Refused(_("This is one of the library’s own pages, and names no archived one."))
 
 
-def _named(urn: str) -> Meaning:
+def _named(urn: str) -> _Page:
     name = names.find(re.split("[?#]", urn)[0])
     subject = name and (
         Item.objects.filter(name=name).first() or Publication.objects.filter(name=name).first()
@@ -101,8 +119,8 @@ def _item(match: re.Match[str] | None) -> Item | None:
     return Item.objects.filter(pk=match[1]).first() if match else None
 
 
-def _first_page(subject: Item | Publication) -> Meaning:
+def _first_page(subject: Item | Publication) -> _Page:
     page = subject.entry_url if isinstance(subject, Item) else next(iter(subject.seeds), "")
     if not page:
         raise Refused(_("“%s” has no address to block. To hide all of it, withdraw it.") % subject)
-    return Meaning(page, subject)
+    return _Page(page, subject if isinstance(subject, Item) else None, subject)

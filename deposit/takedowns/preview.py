@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Max, Min, Q, QuerySet
 
 from deposit.access import blocking
+from deposit.delivery import addresses as delivered
 from deposit.models import Block, Element, Item
+from purl.rights import Reader
 
 EDITIONS = 20
 PAGES = 10
@@ -40,6 +42,10 @@ class Preview(NamedTuple):
     copies: list[Copy]
     # Whether there may be more copies than those.
     is_partial: bool
+    # The pages in view to which a blocked address only redirects.
+    onward: list[str]
+    # Whether it names delivered files, whose addresses are the same in all publications.
+    names_deliveries: bool
 
 
 def of(block: Block) -> Preview:
@@ -52,7 +58,13 @@ def of(block: Block) -> Preview:
     )
     copies, is_partial = ([], False) if block.kind == Block.Kind.DIGEST else _copies(block, covered)
     return Preview(
-        **totals, latest=_latest(covered), pages=_pages(covered), copies=copies, is_partial=is_partial
+        **totals,
+        latest=_latest(covered),
+        pages=_pages(covered),
+        copies=copies,
+        is_partial=is_partial,
+        onward=_onward(block, covered) if block.kind == Block.Kind.URL else [],
+        names_deliveries=block.key.startswith(Element.key_of(delivered.ROOT).removesuffix("/")),
     )
 
 
@@ -75,6 +87,15 @@ def _pages(covered: QuerySet[Element]) -> list[Element]:
     for rows in _documents_first(covered):
         pages += rows.order_by("key", "-captured_at").distinct("key")[: PAGES - len(pages)]
     return list({page.key: page for page in reversed(pages)}.values())[::-1]
+
+
+def _onward(block: Block, covered: QuerySet[Element]) -> list[str]:
+    redirects = covered.filter(status__range=(300, 399)).exclude(location="")
+    reader = Reader(on_site=block.audience == Block.Audience.EVERYONE)
+    shown = Element.objects.filter(~blocking.hidden_from(reader), item__in=redirects.values("item"))
+    shown = shown.exclude(pk__in=covered.values("pk"))
+    locations = redirects.order_by("location").values_list("location", flat=True).distinct()[:PAGES]
+    return [url for url in locations if shown.filter(key=Element.key_of(url)).exists()]
 
 
 def _copies(block: Block, covered: QuerySet[Element]) -> tuple[list[Copy], bool]:

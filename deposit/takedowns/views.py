@@ -71,9 +71,10 @@ def history(request: StaffRequest, case_id: UUID) -> HttpResponse:
 def decide(request: StaffRequest, case_id: UUID) -> HttpResponse:
     case, form = get_object_or_404(Case, pk=case_id), DecisionForm(request.POST)
     if form.is_valid():
-        data = form.cleaned_data
         try:
             with transaction.atomic():
+                cases.lock(case)
+                data = vars(case) | form.touched
                 cases.decide(case, data["decision"], by=request.user, reason=data["reason"])
                 cases.set_review(case, data["review_on"], by=request.user)
         except Refused as refusal:

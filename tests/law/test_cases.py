@@ -8,6 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from deposit.access import blocking
+from deposit.delivery import addresses as delivered
 from deposit.errors import Refused
 from deposit.models import Block, Case, Event, Job, Letter
 from deposit.people.roles import Role, give_role
@@ -17,6 +18,7 @@ from deposit.takedowns import blocks, cases, pasted, record
 from purl import purls
 from purl.rights import Reader
 from tests import items
+from tests.law.forms import as_shown
 
 pytestmark = pytest.mark.django_db
 
@@ -157,6 +159,57 @@ def test_a_block_is_shown_first_and_applied_with_the_same_content_elsewhere(desk
     assert "only the first page" in desk.get(at(case, "blocks/new/"), {"target": mirror.urn}).text
 
 
+def test_our_address_of_a_delivered_file_spares_its_namesakes_in_other_deliveries(desk, case, settings):
+    url = delivered.url_of("index.html")
+    mine, other = (items.deposited({url: words}, title=words) for words in ("A libel", "Birds"))
+    ours = [
+        mine.urn,
+        f"{settings.TOMBO_REPLAY_URL}/{mine.pk}/2020/{url}",
+        f"http://{mine.pk}.replay.localhost:8001/",
+    ]
+    assert {pasted.read(text).target for text in ours} == {f"sha256:{mine.elements.get().sha256}"}
+    assert "whoever delivers" not in desk.get(at(case, "blocks/new/"), {"target": ours[1]}).text
+    desk.post(at(case, "blocks/new/"), {"target": ours[1]})
+    assert (hidden(mine), hidden(other)) == ({url}, set())
+    assert "whoever delivers" in desk.get(at(case, "blocks/new/"), {"target": url}).text
+
+
+def test_a_block_on_a_redirect_says_where_the_page_stays_in_view(desk, case):
+    short, slash = f"{SITE}?p=1", f"{SITE}2020/artigo/?p=1"
+    moved = items.Page(status=301, headers={"Location": ARTICLE})
+    items.deposited({SITE: "Capa", short: moved, slash: moved, ARTICLE: LIBEL})
+
+    def onward(target):
+        return desk.get(at(case, "blocks/new/"), {"target": target}).context["preview"].onward
+
+    assert (onward(short), onward(ARTICLE)) == ([ARTICLE], [])
+    assert f"redirects to {ARTICLE}" in desk.get(at(case, "blocks/new/"), {"target": short}).text
+    blocks.apply(blocking.draft(ARTICLE), case, by="test")
+    assert onward(short) == []
+
+
+def test_a_page_that_was_open_meanwhile_undoes_no_decision_or_correction(desk, case):
+    stale, request = as_shown(desk.get(at(case)), "decision"), as_shown(desk.get(at(case, "edit/")))
+    cases.decide(case, "upheld", by="rui", reason="Untrue")
+    cases.correct(case, by="rui", email="new@mail.example")
+    desk.post(at(case, "decide/"), stale | {"review_on": "2999-01-01"})
+    desk.post(at(case, "edit/"), request | {"requester": "Ana Q."})
+    case.refresh_from_db()
+    assert (case.decision, case.reason, case.review_on) == ("upheld", "Untrue", date(2999, 1, 1))
+    assert (case.requester, case.email) == ("Ana Q.", "new@mail.example")
+    desk.post(at(case, "decide/"), as_shown(desk.get(at(case)), "decision") | {"review_on": ""})
+    assert Case.objects.get().review_on is None
+
+
+def test_mending_a_reason_leaves_the_decision_in_the_year_that_reported_it(case):
+    cases.decide(case, "upheld", by="test", reason="Untrve")
+    Case.objects.update(decided_at=datetime(2021, 5, 4, tzinfo=UTC))
+    cases.decide(case, "upheld", by="test", reason="Untrue")
+    assert Case.objects.values_list("reason", "decided_at__year").get() == ("Untrue", 2021)
+    cases.decide(case, "declined", by="test", reason="On appeal")
+    assert Case.objects.get().decided_at.year > 2021
+
+
 def test_both_days_of_a_block_are_inside_it_by_the_librarys_clock(desk, case, editions, settings):
     settings.TIME_ZONE = "Europe/Berlin"
     desk.post(at(case, "blocks/new/"), {"target": ARTICLE, "first": "2020-03-02", "last": "2020-03-02"})
@@ -168,7 +221,7 @@ def test_a_bad_block_is_refused_with_its_cause_and_nothing_is_applied(desk, case
     for data, cause in [
         ({"target": "not an address"}, "no web address"),
         ({"target": ARTICLE, "first": "2021-01-02", "last": "2021-01-01"}, "comes before"),
-        ({"target": ARTICLE, "last": "9999-12-31"}, "Check the year"),
+        ({"target": ARTICLE, "last": "3999-12-31"}, "Check the year"),
         ({"target": ARTICLE, "content": "abc"}, "SHA-256 digest"),
     ]:
         assert cause in desk.post(at(case, "blocks/new/"), data).text

@@ -138,8 +138,22 @@ def _describe(block: Block) -> dict[str, Any]:
         "editions": seen.editions,
         "pages": [page.url for page in seen.pages],
         "same_content": [{"sha256": one.sha256, "url": one.url} for one in seen.copies if not one.is_blocked],
-        "notes": [],
+        "notes": _warnings(seen),
     }
+
+
+def _warnings(seen: preview.Preview) -> list[str]:
+    notes = [
+        _("This address redirects to %(url)s, which stays in view.") % {"url": url} for url in seen.onward
+    ]
+    if seen.names_deliveries:
+        notes.append(
+            _(
+                "This hides a file of that name whoever delivers it, now or later. "
+                "To hide one file alone, give the library’s address of it, or its SHA-256."
+            )
+        )
+    return notes
 
 
 def _stored(block: Block, state: str) -> dict[str, Any]:
