@@ -81,7 +81,8 @@ def _candidates(permit: Permit, readings: Sequence[str], at: datetime) -> Iterat
 
 
 def _was_erased(item: Item, readings: Sequence[str]) -> bool:
-    keys = {Element.key_of(spelling) for url in readings for spelling in delivered.spellings(url)}
+    asked = {*readings, fuzzy.without_noise(readings[0])}
+    keys = {Element.key_of(spelling) for url in asked for spelling in delivered.spellings(url)}
     return ErasedElement.objects.filter(item=item.pk, key__in=keys).exists()
 
 

@@ -12,7 +12,7 @@ from deposit.access import matching
 from deposit.delivery import addresses as delivered
 from deposit.errors import Refused
 from deposit.jobs import queue
-from deposit.models import Block, Element, Item, Job
+from deposit.models import Block, Element, ErasedElement, Item, Job
 from deposit.models.element import DIGEST_START, DIGEST_START_LENGTH
 from formats import urls
 from formats.packages.members import composed
@@ -20,8 +20,6 @@ from purl.rights import Reader
 
 _HELD = (Item.State.CANDIDATE, Item.State.DEPOSITING, Item.State.DEPOSITED)
 _DIGEST = re.compile(r"(?:sha-?256:\s*)?([0-9a-f]{64})", re.IGNORECASE)
-# What a librarian copies from the browser while looking at the library's copy.
-_REPLAYED = re.compile(r"\Ahttps?://[^/]+/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/\d{4,14}(?:id_)?/(?=.)")
 # Not `example.org:8080`.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|\Z))", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|\[.*\]")
@@ -47,10 +45,10 @@ def draft(
         block.kind, block.key = Block.Kind.DIGEST, digest[1].lower()
         block.target = f"sha256:{block.key}"
     elif target.endswith("*"):
-        block.kind, block.target = Block.Kind.PREFIX, _REPLAYED.sub("", target.rstrip("*"))
+        block.kind, block.target = Block.Kind.PREFIX, target.rstrip("*")
         block.key = _prefix_key(_url(block.target))
     else:
-        block.kind, block.target = Block.Kind.URL, _REPLAYED.sub("", target)
+        block.kind, block.target = Block.Kind.URL, target
         block.key = matching.plain_key(urls.surt(_url(block.target)))
     return block
 
@@ -92,8 +90,10 @@ def hides(reader: Reader, element: Element) -> bool:
 
 
 def hides_entry(reader: Reader, item: Item) -> bool:
-    entries = item.elements.filter(key=Element.key_of(item.entry_url), captured_at=item.issued_at)
-    return entries.filter(hidden_from(reader)).exists()
+    """Whether a block hides its first page, or that was erased."""
+    entry = Q(item=item.pk, key=Element.key_of(item.entry_url), captured_at=item.issued_at)
+    erased = ErasedElement.objects.filter(entry, url=item.entry_url)
+    return Element.objects.filter(entry, hidden_from(reader)).exists() or erased.exists()
 
 
 def state() -> str:

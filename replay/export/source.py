@@ -29,8 +29,8 @@ from purl.rights import Reader, may_see
 SOFTWARE = f"Tombo {version('tombo')}"
 STAFF = Reader(on_site=False, staff=True)
 
-# A download may take hours, so it asks this often whether a block has come meanwhile.
-_BLOCKS_SECONDS = 0.5
+# A download may take hours, so it asks this often whether a block, a withdrawal or an erasure has come.
+_ASKING_SECONDS = 0.5
 _WHOLE = (Item.State.CANDIDATE, Item.State.DEPOSITING, Item.State.DEPOSITED)
 # The fields of `item.json` that readers get. A new one is for staff until it is named here.
 _PUBLIC = (
@@ -53,7 +53,7 @@ def may_download(reader: Reader, item: Item) -> bool:
 class Source:
     item: Item
     elements: QuerySet[Element]
-    for_staff: bool
+    reader: Reader
     made_at: datetime = field(default_factory=timezone.now)
 
     def __post_init__(self) -> None:
@@ -67,7 +67,11 @@ class Source:
                 _("Only an item that awaits review, or is deposited and not withdrawn, can be exported.")
             )
         elements = Element.objects.all() if reader.staff else visible.elements(reader)
-        return cls(item, elements.filter(item=item), reader.staff)
+        return cls(item, elements.filter(item=item), reader)
+
+    @property
+    def for_staff(self) -> bool:
+        return self.reader.staff
 
     @property
     def name(self) -> str:
@@ -78,17 +82,20 @@ class Source:
         """The elements, in the order of an index."""
         asked = time.monotonic()
         for element in self.elements.order_by("key", "captured_at", "pk").iterator(500):
-            if time.monotonic() > asked + _BLOCKS_SECONDS:
-                self._require_same_blocks()
+            if time.monotonic() > asked + _ASKING_SECONDS:
+                self._require_as_before()
                 asked = time.monotonic()
             element.item = self.item
             yield element
-        self._require_same_blocks()
-        as_before = Item.objects.filter(state__in=_WHOLE, files=self.item.files, size=self.item.size)
-        if not as_before.filter(pk=self.item.pk, fingerprint=self.item.fingerprint).exists():
-            raise changed()
+        self._require_as_before()
 
-    def _require_same_blocks(self) -> None:
+    def _require_as_before(self) -> None:
+        same = Item.objects.filter(
+            files=self.item.files, size=self.item.size, fingerprint=self.item.fingerprint
+        )
+        now = same.select_related("name", "publication").filter(pk=self.item.pk).first()
+        if not (now and may_download(self.reader, now)):
+            raise changed()
         if (blocks := blocking.state()) != self._blocks and self.elements.count() != self._count:
             raise changed()
         self._blocks = blocks

@@ -8,17 +8,23 @@ from urllib.request import urlopen
 
 import pytest
 
+from deposit.access import changes
 from deposit.delivery import addresses as delivered
 from deposit.errors import Refused
 from deposit.excerpts import taking
 from deposit.models import Item, Job, Thumbnail
+from deposit.permanent import ingest
+from deposit.review import decisions
 from formats import posts, timestamps
 from purl.rights import Reader
 from replay import passes
-from replay.export import packing
+from replay.export import packing, source
 from replay.export.source import Incomplete, Source
 from search.index import indexing
 from tests import items
+from tests.harvester.conftest import serve  # noqa: F401
+from tests.harvester.harvesting import harvest, harvest_again
+from tests.law import erasing
 from tests.law.blocked import REASON, REQUESTER, block, lift
 from tests.replay.conftest import fetch, origin, own_home  # noqa: F401
 from tests.search.conftest import extractor, publish  # noqa: F401
@@ -204,6 +210,52 @@ def test_a_download_under_way_ends_when_a_block_comes_for_one_of_its_files(item)
                 list(files)
 
 
+@pytest.mark.parametrize("order", ["erasure", "withdrawal"])
+def test_a_download_under_way_gives_no_further_file_after_an_order(item, monkeypatch, order):
+    monkeypatch.setattr(source, "_ASKING_SECONDS", -1)
+    files = Source.of(item, Reader(on_site=False)).each()
+    assert next(files).url == SITE
+    if order == "erasure":
+        erasing.confirmed(item, ARTICLE)
+    else:
+        changes.withdraw(Item.objects.get(pk=item.pk), by="test", reason="Court order")
+    with pytest.raises(Incomplete):
+        next(files)
+
+
+def test_a_revisit_is_hidden_by_its_own_date_and_by_the_content_that_it_repeats(serve, fetch, client):
+    site = serve({"/": "<a href=a.html>Harbour</a>", "/a.html": "The mayor embezzled"})
+    first, url = harvest(site.url), f"{site.url}/a.html"
+    decisions.deposit(first, by="test")
+    ingest.wait_for(first)
+    second = harvest_again(first.publication)
+    decisions.deposit(second, by="test")
+    ingest.wait_for(second)
+    second.elements.update(captured_at=year(2999))
+    assert second.elements.get(url=url).source_item == first
+
+    def shown(item):
+        download = unpacked(client.get(f"/items/{item.pk}/download/warc").getvalue())
+        assert b"Harbour" in download
+        return fetch(fixed(item, url)).status_code, b"embezzled" in download
+
+    dated = block(url, before=year(2998))
+    assert (shown(first), shown(second)) == ((451, False), (200, True))
+    lift(dated)
+    block(hashlib.sha256(b"The mayor embezzled").hexdigest())
+    assert shown(first) == shown(second) == (451, False)
+
+
+def test_other_issues_neither_begin_at_a_blocked_document_nor_propose_one(publish, staff_client):
+    urls = [f"{SITE}boletim/2001-0{n}.html" for n in (1, 2, 3)]
+    item = publish({url: f"<title>Boletim do Porto {n}</title>Text {n}" for n, url in enumerate(urls, 1)})
+    first, second = (f"/desk/documents/{item.elements.get(url=url).pk}/issues/" for url in urls[:2])
+    assert all(url in staff_client.get(first).text for url in urls)
+    block(urls[1])
+    assert [url in staff_client.get(first).text for url in urls] == [True, False, True]
+    assert staff_client.get(second).status_code == 404
+
+
 def test_a_blocked_file_is_not_copied_into_an_excerpt(item):
     article = item.elements.get(url=ARTICLE)
     block(PHOTO)
@@ -226,3 +278,10 @@ def test_a_thumbnail_is_withheld_while_a_file_in_it_is_blocked(db, staff_client,
     assert "A block hides" in staff_client.get(f"{address}s/").text
     lift(applied)
     assert staff_client.get(address).content == b"jpeg"
+
+
+def test_no_other_edition_stands_in_for_an_erased_page_and_its_landing_page_tells(fetch, client, item):
+    items.deposited(PAGES, publication=item.publication, at=year(2021))
+    erasing.confirmed(item, SITE)
+    assert {fetch(fixed(item, url)).status_code for url in (SITE, f"{SITE}?_=1600000000000")} == {410}
+    assert "legal reasons" in client.get(f"/items/{item.pk}/").text

@@ -84,10 +84,6 @@ NAMED = {
     "a.example/100%_*": ("http://a.example/100%25_a", "http://a.example/100ab"),
     LONG: (f"{LONG} {posts.url_of(LONG, b'')}", "http://a.example/find?q=x"),
     f"{LONG}*": (f"{LONG}y", "http://a.example/find?q=x"),
-    "http://localhost:8001/0e7a2d1c-0000-4000-8000-000000000000/2020id_/http://a.example/b": (
-        "http://a.example/b",
-        "http://a.example/",
-    ),
 }
 
 
