@@ -2,7 +2,6 @@
 
 from datetime import date
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from django.db.models import QuerySet, Sum
 
@@ -33,16 +32,11 @@ def use(first_day: date, last_day: date, items: Items = None) -> Use:
 
 def use_by_day(first_day: date, last_day: date, items: Items = None) -> dict[date, Use]:
     """In order, without the days that had none."""
-    resolutions, views = _counts(first_day, last_day, items)
-    return dict(sorted(_joined(_sums(resolutions, "day"), _sums(views, "day")).items()))
-
-
-def use_by_item(first_day: date, last_day: date, items: Items = None) -> dict[UUID, Use]:
-    """Without the items that had none."""
-    resolutions, views = _counts(first_day, last_day, items)
-    named = dict(Item.objects.filter(name__in=resolutions.values("name")).values_list("name", "pk"))
-    by_item = {named[name]: sums for name, sums in _sums(resolutions, "name").items() if name in named}
-    return _joined(by_item, _sums(views, "item"))
+    resolutions, views = map(_by_day, _counts(first_day, last_day, items))
+    none = (0, 0)
+    return {
+        day: Use(*resolutions.get(day, none), *views.get(day, none)) for day in sorted(resolutions | views)
+    }
 
 
 def _counts(first_day: date, last_day: date, items: Items) -> tuple[QuerySet[Any], QuerySet[Any]]:
@@ -53,11 +47,6 @@ def _counts(first_day: date, last_day: date, items: Items) -> tuple[QuerySet[Any
     return resolutions, views if items is None else views.filter(item__in=items.values("pk"))
 
 
-def _sums(counts: QuerySet[Any], by: str) -> dict[Any, tuple[int, int]]:
-    rows = counts.values_list(by).annotate(inside=Sum("on_site"), outside=Sum("remote"))
-    return {key: (inside, outside) for key, inside, outside in rows}
-
-
-def _joined(resolutions: dict[Any, tuple[int, int]], views: dict[Any, tuple[int, int]]) -> dict[Any, Use]:
-    none = (0, 0)
-    return {key: Use(*resolutions.get(key, none), *views.get(key, none)) for key in resolutions | views}
+def _by_day(counts: QuerySet[Any]) -> dict[date, tuple[int, int]]:
+    rows = counts.values_list("day").annotate(inside=Sum("on_site"), outside=Sum("remote"))
+    return {day: (inside, outside) for day, inside, outside in rows}

@@ -75,7 +75,8 @@ def test_days_are_the_librarys_and_batches_add_up(db, settings, monkeypatch):
     counts.flush()
     first, second = date(2031, 4, 24), date(2031, 4, 25)
     assert totals.use_by_day(first, second) == {first: Use(0, 1), second: Use(1, 2)}
-    assert totals.use_by_item(second, second) == {one.pk: Use(1, 1), other.pk: Use(0, 1)}
+    alone = [totals.use(second, second, Item.objects.filter(pk=item.pk)) for item in (one, other)]
+    assert alone == [Use(1, 1), Use(0, 1)]
     assert totals.use(first, second).resolutions == 4
 
 

@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from deposit.models import Seat
+from deposit.models import Item, Seat
 from deposit.models.room import Room
 from deposit.room import terms
 from deposit.usage import totals
@@ -38,7 +38,7 @@ def limited(seats):
 
 
 def use_of(item):
-    return totals.use_by_item(date.min, timezone.localdate()).get(item.pk)
+    return totals.use(date.min, timezone.localdate(), Item.objects.filter(pk=item.pk))
 
 
 def test_readers_who_come_together_never_exceed_the_limit(origin):
@@ -94,7 +94,7 @@ def test_the_resolver_writes_its_counts_when_it_stops(origin):
                 assert get(f"http://localhost:{port}/{urn}").status == 302
             ask(port, f"/{item.urn}", headers={"X-Forwarded-For": "203.0.113.9"})
             ask(port, f"/{item.urn}", method="HEAD")
-            assert use_of(item) is None
+            assert use_of(item) == Use()
         finally:
             server.terminate()
     assert use_of(item) == Use(3, 1)
