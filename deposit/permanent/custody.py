@@ -85,14 +85,16 @@ class Custody:
         with transaction.atomic():
             self.fence()
             purged = self.stored and self.stored.generation < generation
-            self.stored = StoredObject.objects.update_or_create(state, pk=self.subject)[0]
-            # Also in stores that are no longer listed, since one may come back.
-            Holding.objects.bulk_create(
-                [Holding(stored=self.stored, replica=each, retry_at=Now()) for each in Replica.objects.all()],
-                update_conflicts=True,
-                unique_fields=["stored", "replica"],
-                update_fields=["behind", "retry_at"],
+            self.stored = self.stored or StoredObject(pk=self.subject)
+            vars(self.stored).update(state)
+            StoredObject.objects.bulk_create(
+                [self.stored], update_conflicts=True, unique_fields=["id"], update_fields=list(state)
             )
+            # Also in stores that are no longer listed, since one may come back.
+            owed = [
+                Holding(stored=self.stored, replica=each, retry_at=Now()) for each in Replica.objects.all()
+            ]
+            _upsert(owed, ["behind", "retry_at"])
             if purged:
                 self._forget_paths(self.stored)
         for copy in self.copies:
@@ -101,12 +103,7 @@ class Custody:
     def settled(self, copy: Copy, damage: list[str], *, read_at: datetime | None = None) -> None:
         """The copy has the newest state, but for the damaged paths."""
         holding = copy.holding
-        if (holding.behind, holding.damage, holding.error, read_at) == (
-            False,
-            damage,
-            "",
-            None,
-        ) and not damage:
+        if not (holding.behind or holding.damage or holding.retry_at or damage or read_at):
             return
         holding.behind, holding.damage, holding.error = False, damage, ""
         holding.retry_at = timezone.now() + RETRY_DAMAGED if damage else None
@@ -134,7 +131,7 @@ class Custody:
         values = {name: getattr(holding, name) for name in fields}
         with transaction.atomic():
             self.fence()
-            Holding.objects.update_or_create(values, stored_id=self.subject, replica_id=holding.replica_id)
+            _upsert([Holding(stored_id=self.subject, replica_id=holding.replica_id, **values)], fields)
 
     def _forget_paths(self, stored: StoredObject) -> None:
         """A file's name may be part of what was erased."""
@@ -143,6 +140,11 @@ class Custody:
             check.save(update_fields=["faults"])
         stored.holdings.update(damage=[], error="")
         StoredObject.objects.filter(pk=stored.pk).update(progress={})
+
+
+def _upsert(holdings: list[Holding], fields: list[str]) -> None:
+    key = ["stored", "replica"]
+    Holding.objects.bulk_create(holdings, update_conflicts=True, unique_fields=key, update_fields=fields)
 
 
 def is_current(snapshot: Snapshot, stored: StoredObject | None) -> bool:

@@ -13,7 +13,6 @@ from uuid import UUID
 from django.utils import timezone
 
 from deposit.fixity.events import LOG
-from deposit.models import StoredObject
 from deposit.permanent import ocfl, settling, staging
 from deposit.permanent.custody import Copy, Custody, custody
 from deposit.permanent.ocfl import Snapshot, State, Version
@@ -86,8 +85,9 @@ def _write_in(held: Custody, copy: Copy, build: Build) -> None:
                 stage.put(path, [content])
         purging = bool(before and after.generation > before.generation)
         remove = (copy.paths | {LOG}) - after.files.keys() if purging else set()
-        if purging:
-            StoredObject.objects.filter(pk=held.subject).update(purging=True)
+        if purging and held.stored:
+            held.stored.purging = True
+            held.stored.save(update_fields=["purging"])
         stage.commit(held.fence, remove=remove, purge=purging)
     copy.snapshot, copy.paths = after, (copy.paths - remove) | stage.files.keys()
     damage = [path for path in copy.holding.damage if path in after.files and path not in stage.files]
