@@ -31,6 +31,11 @@ class Home:
         """This file exists from the start of `tombo up` until it has nothing left to set up."""
         return self.path / "run" / "preparing"
 
+    @property
+    def backed_up(self) -> Path:
+        """Touched by each backup, for the doctor."""
+        return self.path / "run" / "backed-up"
+
     def folder(self, name: str) -> Path:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

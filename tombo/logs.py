@@ -74,9 +74,10 @@ class JsonLines(logging.Formatter):
 
 def structure(role: str) -> None:
     # In the settings, because the web servers and Celery each set Django up once more.
-    settings.LOGGING["formatters"]["plain"] = {"()": JsonLines, "role": role}
-    settings.LOGGING["loggers"] |= {name: {"level": "INFO"} for name in _INFORMATIVE}
-    logging.config.dictConfig(settings.LOGGING)
+    config: dict[str, Any] = settings.LOGGING
+    config["formatters"]["plain"] = {"()": JsonLines, "role": role}
+    config["loggers"] |= {name: {"level": "INFO"} for name in _INFORMATIVE}
+    logging.config.dictConfig(config)
     logging.captureWarnings(True)
     sys.excepthook = lambda *raised: logger.critical("The process failed", exc_info=raised)
     threading.excepthook = lambda raised: logger.error("A thread failed", exc_info=raised.exc_value)

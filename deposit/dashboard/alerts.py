@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -56,7 +57,7 @@ def _notice() -> None:
     Alert.objects.bulk_create(alerts, batch_size=1000, ignore_conflicts=True)
 
 
-def _known(kind: Alert.Kind) -> QuerySet[Alert, int]:
+def _known(kind: Alert.Kind) -> QuerySet[Alert, UUID]:
     return Alert.objects.filter(kind=kind).values_list("publication", flat=True)
 
 

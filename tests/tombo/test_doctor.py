@@ -1,6 +1,8 @@
 import json
+import os
 import socket
 import threading
+import time
 from datetime import timedelta
 from unittest import mock
 from uuid import uuid4
@@ -17,6 +19,7 @@ from deposit.permanent import replicas
 from tests.instances import Instance
 from tombo.cli import main
 from tombo.doctor import examination
+from tombo.home import Home
 from tombo.launcher import ports
 from tombo.roles import WORKERS, pulse
 
@@ -137,6 +140,15 @@ def test_what_the_database_knows_is_reported(doctor, settings):
     assert "again: 1 deposit" in faults["jobs"]
     assert "no store has a good copy: 1" in faults["fixity"]
     assert "not read for 90 days: 1" in faults["fixity"]
+
+
+def test_a_backup_that_is_unknown_or_old_is_a_warning(doctor, settings):
+    assert "None is known" in having("warning", doctor())["backup"]
+    (home := Home(settings.TOMBO_HOME)).folder("run")
+    home.backed_up.touch()
+    assert "backup" in having("ok", doctor())
+    os.utime(home.backed_up, (0, time.time() - 8 * 86400))
+    assert "8.0 days old" in having("warning", doctor())["backup"]
 
 
 def test_a_database_of_another_version_is_a_fault(doctor):

@@ -43,6 +43,9 @@ def write(path: Path) -> dict[str, Any]:
             os.fsync(file.fileno())
         draft.replace(path)
     durable.sync_folder(path.parent)
+    with suppress(OSError, CannotRun):
+        Home(home).folder("run")
+        Home(home).backed_up.touch()
     return {"path": str(path), "size": path.stat().st_size, "files": files}
 
 

@@ -17,7 +17,7 @@ from deposit import sealing
 from deposit.dashboard import attention
 from deposit.models import Credential, Job
 from harvester.models import Node, Source
-from tombo.doctor.results import Results, cause, fault, ok, skipped, warning
+from tombo.doctor.results import Results, cause, fault, ok, warning
 
 # S3 refuses requests from a clock that is 15 minutes out; signed links and schedules suffer sooner.
 MOST_DRIFT_SECONDS = 30
@@ -132,10 +132,6 @@ def letters() -> Results:
             "No administrator has an e-mail address, so nobody would hear of a lost file.",
             f"Enter yours at {settings.TOMBO_URL}/account/.",
         )
-
-
-def backup() -> Results:
-    yield skipped("Its age is not known.")
 
 
 def _kinds(jobs: QuerySet[Job]) -> str:

@@ -26,6 +26,7 @@ _ANYWHERE: dict[str, Check] = {
     "home": storage.home,
     "permanent": storage.permanent,
     "temporary": storage.temporary,
+    "backup": storage.backup,
     "mail": services.mail,
     "proxy": services.proxy,
     "chromium": services.chromium,
@@ -38,7 +39,6 @@ _WITH_DATABASE: dict[str, Check] = {
     "letters": database.letters,
     "replicas": storage.replicas,
     "fixity": storage.fixity,
-    "backup": database.backup,
 }
 
 

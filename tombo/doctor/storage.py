@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -16,7 +17,9 @@ from deposit.permanent import replicas as known
 from deposit.permanent import roots
 from deposit.temporary import repository, strays
 from tombo.doctor.results import Results, cause, fault, ok, warning
+from tombo.home import Home
 
+BACKUP_DAYS = 7
 FULL_BYTES = 2**30
 _PROBE = b"Tombo\n"
 
@@ -71,13 +74,21 @@ def _temporary_files() -> Results:
         )
 
 
+def backup() -> Results:
+    fix = "Run `tombo backup FILE` every night, and keep the file elsewhere."
+    try:
+        days = (time.time() - Home(Path(settings.TOMBO_HOME)).backed_up.stat().st_mtime) / 86400
+    except OSError:
+        yield warning("None is known to have been made from this home.", fix)
+    else:
+        age = f"The last one is {days:.1f} days old."
+        yield warning(age, fix) if days > BACKUP_DAYS else ok(age)
+
+
 def replicas() -> Results:
     for root, standing in zip(roots.configured(), status.stores(), strict=True):
-        if (
-            (standing.replica.founded
-            and root.path
-            and not root.is_founded())
-            or known.looks_empty(standing.replica)
+        if (standing.replica.founded and root.path and not root.is_founded()) or known.looks_empty(
+            standing.replica
         ):
             yield fault(
                 f"{root.name} has had a storage root, and is empty now.",
