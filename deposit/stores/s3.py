@@ -14,6 +14,7 @@ from django.utils.asyncio import async_unsafe
 
 from deposit.stores.base import CHUNK, Entry, Store, StoreError, checked
 from formats.locations import Bucket
+from formats.seekable import Seekable
 
 CONNECT_SECONDS = 3
 READ_SECONDS = 30
@@ -153,33 +154,16 @@ class S3Store(Store):
         return StoreError(self, str(error).replace(self.bucket.secret, "…"))
 
 
-class _Ranges(io.RawIOBase):
+class _Ranges(Seekable):
     def __init__(self, store: S3Store, key: str, head: dict[str, Any]) -> None:
-        self.name = f"{store.name}/{key}"
-        self._store, self._key, self._size, self._tag = store, key, head["ContentLength"], head["ETag"]
-        self._position, self._start, self._held = 0, 0, memoryview(b"")
+        super().__init__(f"{store.name}/{key}", head["ContentLength"])
+        self._store, self._key, self._tag = store, key, head["ETag"]
+        self._start, self._held = 0, memoryview(b"")
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (position := offset + (0, self._position, self._size)[whence]) < 0:
-            raise OSError(errno.EINVAL, "Seeking before the start", self.name)
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
-            return 0
-        if not 0 <= self._position - self._start < len(self._held):
-            self._fetch(len(buffer))
-        piece = self._held[self._position - self._start :][: len(buffer)]
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)
+    def read_at(self, position: int, size: int) -> memoryview:
+        if not 0 <= position - self._start < len(self._held):
+            self._fetch(size)
+        return self._held[position - self._start :][:size]
 
     def _fetch(self, wanted: int) -> None:
         onward = self._position == self._start + len(self._held)

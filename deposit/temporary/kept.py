@@ -79,6 +79,12 @@ def exists(path: Path) -> bool:
     return bucket.parts_of(path).exists() if bucket.in_use() else path.exists()
 
 
+def is_whole(path: Path) -> bool:
+    """A restored database may name parts that have since been deleted."""
+    keys = bucket.parts_of(path).exclude(key="").values_list("key", flat=True) if bucket.in_use() else ()
+    return exists(path) and all(bucket.store().exists(key) for key in keys)
+
+
 def size(path: Path) -> int:
     with open_file(path) as file:
         return file.seek(0, io.SEEK_END)

@@ -1,48 +1,17 @@
-"""Seekable files over bytes that have no path on this machine."""
+"""Reading a temporary file from its parts in the bucket."""
 
 import errno
-import io
-import os
 from bisect import bisect_right
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from deposit.models import Part
 from deposit.stores import StoreError
 from deposit.temporary import bucket
+from formats.seekable import Seekable
 
 Opener = Callable[[], BinaryIO]
-
-
-class Seekable(io.RawIOBase):
-    """A subclass gives `read_at`."""
-
-    def __init__(self, name: str, size: int) -> None:
-        self.name, self._size, self._position = name, size, 0
-
-    def read_at(self, position: int, size: int) -> bytes:
-        raise NotImplementedError
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (position := offset + (0, self._position, self._size)[whence]) < 0:
-            raise OSError(errno.EINVAL, "Seeking before the start", self.name)
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        if (wanted := min(len(buffer), self._size - self._position)) <= 0:
-            return 0
-        piece = self.read_at(self._position, wanted)
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)
 
 
 class Joined(Seekable):

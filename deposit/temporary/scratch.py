@@ -13,8 +13,8 @@ from typing import BinaryIO
 
 from django.conf import settings
 
-from deposit.temporary.reading import Seekable
 from formats.durable import make_folders
+from formats.seekable import Seekable
 
 
 def root() -> Path:
