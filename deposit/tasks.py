@@ -15,7 +15,7 @@ from deposit.jobs import sweeper
 from deposit.naming import keeping
 from deposit.permanent import ingest, revisions, settling, tending
 from deposit.permissions import asking, grounds, law
-from deposit.registry import registration
+from deposit.registry import registration, shared
 from deposit.review import pruning
 from deposit.sheets import importing
 from deposit.takedowns import record as case_record
@@ -64,6 +64,11 @@ def tend_permissions() -> None:
 @shared_task
 def record_law(_subject: str) -> None:
     law.store()
+
+
+@shared_task
+def record_shared(_subject: str) -> None:
+    shared.store()
 
 
 @shared_task

@@ -25,6 +25,7 @@ from deposit.jobs import leases
 from deposit.jobs.leases import Lease
 from deposit.models import Delivery, Element, Event, Finding, Item, Job, ReceivedFile
 from deposit.publishers import notices
+from deposit.registry import history
 from deposit.temporary import bucket, collecting, kept, segments
 from deposit.temporary import repository as temporary
 from formats import media
@@ -101,7 +102,7 @@ def _refuse(delivery: Delivery, cause: str) -> None:
     else:
         message = _("%(name)s was refused: %(cause)s. Nothing was stored.") % names
     temporary.remove(delivery.pk)
-    Event.record(delivery.publication, Event.Kind.DELIVERY_REFUSED, by=delivery.agent, detail=message)
+    history.record({delivery.publication_id: message}, by=delivery.agent, kind=Event.Kind.DELIVERY_REFUSED)
     _end(delivery, State.REFUSED, message=message)
 
 

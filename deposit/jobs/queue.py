@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 TASKS = {
     Job.Kind.RECORD: "deposit.tasks.record_publication",
     Job.Kind.LAW: "deposit.tasks.record_law",
+    Job.Kind.SHARED: "deposit.tasks.record_shared",
     Job.Kind.DEPOSIT: "deposit.tasks.deposit_item",
     Job.Kind.REVISE: "deposit.tasks.revise_item",
     Job.Kind.CASE: "deposit.tasks.record_case",

@@ -90,6 +90,7 @@ class Event(models.Model):
         LOCKED_OUT = "locked-out", _("Sign-in blocked")
         DEPOSITOR_ADDED = "depositor-added", _("Publisher allowed to deliver")
         DEPOSITOR_REMOVED = "depositor-removed", _("Publisher no longer delivers")
+        COLLECTION_EDITED = "collection-edited", _("Collection edited")
         PROFILE_EDITED = "profile-edited", _("Profile edited")
         CASE_OPENED = "case-opened", _("Takedown case opened")
         CASE_EDITED = "case-edited", _("Takedown request corrected")

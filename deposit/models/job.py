@@ -10,6 +10,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         RECORD = "record", _("Storing a publication's record")
         LAW = "law", _("Storing the domains under deposit law")
+        SHARED = "shared", _("Storing the collections and profiles")
         HARVEST = "harvest", pgettext_lazy("a kind of work", "Harvest")
         DELIVERY = "delivery", _("Checking a delivery")
         DEPOSIT = "deposit", pgettext_lazy("a kind of work", "Deposit")

@@ -13,6 +13,7 @@ from deposit.delivery import originals
 from deposit.models import (
     Case,
     Clearance,
+    Collection,
     Delivery,
     Element,
     Event,
@@ -46,10 +47,7 @@ def publication_json(publication: Publication) -> bytes:
         title=publication.title,
         publisher=publication.publisher,
         **{name: getattr(publication, name) for name in DESCRIPTION},
-        collections=[
-            {"id": str(collection.pk), "name": collection.name, "summary": collection.summary}
-            for collection in publication.collections.all()
-        ],
+        collections=list(map(_collection, publication.collections.all())),
         relations=[
             {"kind": relation.kind, "earlier": str(relation.earlier_id), "later": str(relation.later_id)}
             for relation in Relation.of(publication)
@@ -74,6 +72,15 @@ def publication_json(publication: Publication) -> bytes:
 
 def law_json(domains: list[str], events: Iterable[Event]) -> bytes:
     return _document("tombo-law", domains=domains, events=_events(events))
+
+
+def registry_json(events: Iterable[Event]) -> bytes:
+    return _document(
+        "tombo-registry",
+        collections=list(map(_collection, Collection.objects.all())),
+        profiles=list(map(_profile, Profile.objects.all())),
+        events=_events(events),
+    )
 
 
 def name_json(name: Name, events: Iterable[Event]) -> bytes:
@@ -280,6 +287,10 @@ def _erasure(clearance: Clearance) -> dict[str, Any]:
         ],
         "originals": clearance.originals,
     }
+
+
+def _collection(collection: Collection) -> dict[str, str]:
+    return {"id": str(collection.pk), "name": collection.name, "summary": collection.summary}
 
 
 def _profile(profile: Profile | None) -> dict[str, Any] | None:

@@ -153,4 +153,4 @@ def _restore_import(item: Item, record: Record) -> None:
     for file in record["imported"]:
         fields = {name: file[name] for name in ("name", "size", "sha256", "captures", "faults")}
         fields |= {"item": item, "state": ImportFile.State.IMPORTED}
-        batch.files.update_or_create(fields, path=file["path"])
+        ImportFile.objects.update_or_create(fields, batch=batch, path=file["path"])

@@ -11,7 +11,7 @@ from deposit.permanent import records
 from deposit.permissions import grounds
 from deposit.rebuild import naming, stored, trail
 from deposit.rebuild.stored import Record, Stored, moment
-from deposit.registry import appointments
+from deposit.registry import appointments, shared
 from purl import names
 from purl.models import Copy, Name
 from purl.rights import Access
@@ -44,6 +44,18 @@ def restore(source: Stored, record: Record) -> None:
     _publish(publication)
     if trail.merge(record["events"], rows, publication=publication):
         queue.request(Job.Kind.RECORD, publication.pk)
+
+
+def restore_shared(source: Stored, record: Record) -> None:
+    for said in record["collections"]:
+        _shared(Collection, said)
+    for said in record["profiles"]:
+        _shared(Profile, said)
+    if trail.merge(record["events"], shared.events()):
+        queue.request(Job.Kind.SHARED, source.id)
+    else:
+        listed = [said["id"] for said in record["collections"]]
+        Collection.objects.filter(publications=None).exclude(pk__in=listed).delete()
 
 
 def of_item(record: Record) -> Publication:

@@ -28,6 +28,7 @@ _RESTORERS: dict[str, Callable[[Stored, Record], None]] = {
     "case": transaction.atomic(law.restore_case),
     "law": transaction.atomic(law.restore_domains),
     "name": transaction.atomic(naming.restore),
+    "registry": transaction.atomic(publications.restore_shared),
     "publication": transaction.atomic(publications.restore),
     "item": items.restore,
 }
@@ -59,7 +60,7 @@ class _Run:
                 self.last_number = max(self.last_number, record.get("minted", {}).get("publications", 0))
                 if trail.is_ahead(record, trail.of(kind, record)):
                     when = record["accepted"] if kind == "item" else record["events"][-1]["at"]
-                    owed.append((stored.KINDS.index(kind), when, subject))
+                    owed.append((stored.KINDS[kind], when, subject))
                 else:
                     self.found[kind] += 1
         return [subject for *_order, subject in sorted(owed)]

@@ -16,7 +16,7 @@ from purl.rights import Rights
 Record = dict[str, Any]
 
 # In the order of restoring: what hides comes before what it hides.
-KINDS = ("case", "law", "name", "publication", "item")
+KINDS = {"case": 0, "law": 1, "name": 1, "registry": 2, "publication": 2, "item": 3}
 
 
 class TooNew(Refused):

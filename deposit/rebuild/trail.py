@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from deposit.models import Event
 from deposit.permanent.currency import marks
 from deposit.rebuild.stored import Record
+from deposit.registry import shared
 
 _OF_ACCESS = (Event.Kind.ACCESS_CHANGED, Event.Kind.WITHDRAWN)
 
@@ -16,6 +17,8 @@ def of(kind: str, record: Record) -> QuerySet[Event]:
     """The rows that belong in this record."""
     if kind == "law":
         return Event.objects.filter(kind=Event.Kind.LAW_CHANGED)
+    if kind == "registry":
+        return shared.events()
     if kind == "name":
         return Event.objects.filter(kind=Event.Kind.NAMED, publication=None, detail=record["urns"][0])
     if kind == "publication":

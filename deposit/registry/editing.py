@@ -11,7 +11,7 @@ from deposit.errors import Refused
 from deposit.models import Event, Profile, Publication
 from deposit.models.event import Agent
 from deposit.permissions import grounds
-from deposit.registry import appointments, fields, grouping, history
+from deposit.registry import appointments, fields, grouping, history, shared
 from deposit.registry.rules import clean_rules
 from deposit.registry.schedules import clean_schedule
 from purl.typed import clean_text
@@ -101,5 +101,5 @@ def _apply(subject: Publication | Profile, changes: Mapping[str, Any]) -> list[s
 
 def _record(profile: Profile, by: Agent, differences: list[str]) -> None:
     detail = _("Profile “%(name)s”: %(changes)s") % {"name": profile, "changes": "; ".join(differences)}
-    Event.record(None, Event.Kind.PROFILE_EDITED, by=by, detail=detail)
+    shared.record(Event.Kind.PROFILE_EDITED, by=by, detail=detail)
     history.record(dict.fromkeys(profile.publications.values_list("pk", flat=True), detail), by=by)

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
-from deposit.models import Collection, Publication
+from deposit.models import Collection, Event, Publication
 from deposit.models.event import Agent
-from deposit.registry import fields, history
+from deposit.registry import fields, history, shared
 from purl.typed import clean_text
 
 Membership = Publication.collections.through
@@ -37,7 +37,9 @@ def save_collection(collection: Collection, *, by: Agent, name: str, summary: st
             collection.save()
             if changes:
                 names = {"name": name, "changes": "; ".join(changes)}
-                _record(_members(collection), by, _("Collection “%(name)s”: %(changes)s") % names)
+                detail = _("Collection “%(name)s”: %(changes)s") % names
+                shared.record(Event.Kind.COLLECTION_EDITED, by=by, detail=detail)
+                _record(_members(collection), by, detail)
     except IntegrityError:
         raise Refused(_("There is already a collection called “%s”.") % name) from None
 
@@ -47,6 +49,7 @@ def delete_collection(collection: Collection, *, by: Agent) -> None:
     """Its publications stay."""
     take_out(Publication.objects.all(), collection, by=by)
     collection.delete()
+    shared.record(Event.Kind.COLLECTION_EDITED, by=by, detail=_("Collection “%s” deleted") % collection)
 
 
 @transaction.atomic
