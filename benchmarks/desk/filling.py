@@ -47,6 +47,17 @@ def fill(publications: int, elements: int) -> Item:
     return item
 
 
+@transaction.atomic
+def add_edition(publications: int, number: int) -> None:
+    """A deposited item with no history for each publication. The first brings the publications."""
+    each = f"generate_series(1, {publications}) p"
+    if number == 1:
+        User.objects.create_superuser("ana", id=1)
+        _publications(each, collections=50 + publications // 100)
+    columns = f"p, {number} AS e, {number} * {publications} + p AS n, 'deposited' AS state, {_TITLE} AS title"
+    _items(f"(SELECT {columns}, now() AS at FROM {each}) editions")
+
+
 def _publications(each: str, collections: int) -> None:
     urn = "'urn:nbn:xx-' || p"
     _insert(Name, each, id="p", urn=urn, key=urn, title=_TITLE, published_at="now()", is_general="true")

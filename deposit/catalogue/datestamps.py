@@ -8,6 +8,7 @@ once it has been committed. Stamping holds a lock from before it reads the clock
 
 import time
 from datetime import datetime
+from typing import Any
 
 from django.db import connection
 from django.utils import timezone
@@ -75,7 +76,11 @@ def now() -> datetime:
 
 def stamp() -> None:
     """Stamp what has changed, for one slice of time."""
-    values = {"today": timezone.localdate(), "batch": BATCH, "public": tuple(map(str, holdings.PUBLIC))}
+    values: dict[str, Any] = {
+        "today": timezone.localdate(),
+        "batch": BATCH,
+        "public": tuple(map(str, holdings.PUBLIC)),
+    }
     end = time.monotonic() + _SLICE_SECONDS
     # Sent as one, each is a transaction that ends even if this process freezes.
     lock = f"SELECT pg_advisory_xact_lock({_LOCK});"

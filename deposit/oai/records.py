@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from uuid import UUID
 
 from deposit.catalogue import dublin_core, holdings
 from deposit.models import Datestamp, Item, Publication
@@ -58,7 +59,7 @@ class Record:
 def of(stamps: list[Datestamp]) -> list[Record]:
     items = holdings.listed_items().select_related("publication__name").order_by()
     publications = holdings.listed_publications().select_related("name").order_by()
-    shown = {
+    shown: dict[UUID, Item | Publication] = {
         **items.in_bulk([stamp.subject for stamp in stamps if stamp.item_id]),
         **publications.in_bulk([stamp.subject for stamp in stamps if not stamp.item_id]),
     }

@@ -41,7 +41,7 @@ def members(spec: str) -> Q:
         return Q(pk__in=[])
     if parts[1] == "publication":
         return Q(publication=parts[2])
-    return Q(publication__in=Membership.objects.filter(collection=parts[2]).values("publication"))
+    return Q(publication__in=Membership.objects.filter(collection=UUID(parts[2])).values("publication"))
 
 
 def of(publications: Iterable[UUID]) -> dict[UUID, list[str]]:

@@ -1,10 +1,12 @@
 import threading
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 from lxml import etree
+from lxml.builder import E
 from sickle import Sickle
 
 from deposit.access import changes
@@ -12,12 +14,14 @@ from deposit.catalogue import datestamps
 from deposit.models import Collection, Datestamp, Item, Publication
 from deposit.oai import verbs
 from deposit.permissions import grounds
+from deposit.rebuild import rebuilding
 from deposit.registry import editing, grouping, nomination
 from purl.rights import Rights
 from tests import items
 from tests.catalogue import schemas
 from tests.catalogue.harvesting import SITE, STAFF_ONLY, ask, edition, journal, listed, record, texts
 from tests.law import erasing
+from tests.rebuild import history, tables
 
 LONG_AGO = datetime(2020, 5, 17, 10, 30, 15, 500_000, tzinfo=UTC)
 LIST = "verb=ListRecords&metadataPrefix=oai_dc"
@@ -127,9 +131,7 @@ def test_a_datestamp_moves_with_whatever_changes_the_record_and_nothing_else(db,
     edits = {"title": "Mar", "publisher": "P", "creator": "C", "language": "en", "issn": "2049-3630"}
     edits |= {"subjects": ["Sal"], "summary": "S", "catalogue_record": "7", "seeds": [f"{SITE}new"]}
     for name, value in [*edits.items(), ("collections", [])]:
-        assert moved_by(lambda change={name: value}: editing.edit(publication, by="ana", **change)) == both, (
-            name
-        )  # noqa: B006
+        assert moved_by(partial(editing.edit, publication, by="ana", **{name: value})) == both, name
     rows, collection = Publication.objects.filter(pk=publication.pk), Collection.objects.get()
     assert moved_by(lambda: grouping.put_in(rows, collection, by="ana")) == both
     assert moved_by(lambda: grouping.delete_collection(collection, by="ana")) == both
@@ -262,3 +264,26 @@ def test_sickle_harvests_everything_by_get_and_by_post(live_server, monkeypatch)
             assert all(spec in each.setSpecs for each in headers)
         found = harvester.GetRecord(identifier=kept.pk.urn, metadataPrefix="oai_dc")
         assert found.metadata["publisher"] == ["Edições & Filhos"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_after_a_rebuild_records_are_the_same_and_an_old_token_misses_none(monkeypatch):
+    publication = journal()
+    kept, gone = edition(publication), edition(publication, {SITE: "Another"})
+    changes.withdraw(gone, by="ana", reason="Libel")
+    history.work()
+
+    def described():
+        found = [record(each, "marc21") for each in (publication, kept, gone)]
+        etree.strip_elements(whole := E.all(*found), "{*}datestamp")
+        return etree.tostring(whole)
+
+    before = described()
+    with monkeypatch.context() as short:
+        short.setattr(verbs, "PAGE", 2)
+        (token,) = texts(ask("ListIdentifiers", metadataPrefix="oai_dc"), "resumptionToken")
+    tables.lose_database()
+    rebuilding.rebuild(by="ana")
+    assert described() == before
+    assert is_deleted(gone)
+    assert len(texts(ask("ListIdentifiers", resumptionToken=token), "identifier")) == 3
