@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -88,6 +89,11 @@ def _cannot_store(request: HttpRequest, error: Any) -> JsonResponse:
     return failure(request, 503, "unavailable", message)
 
 
+def _no_database(request: HttpRequest, error: Any) -> JsonResponse:
+    logger.error("%s found no database", request.path, exc_info=error)
+    return failure(request, 503, "unavailable", receiving.unavailable())
+
+
 def _unreadable(request: HttpRequest, error: Any) -> JsonResponse:
     status = getattr(error, "status_code", 400)
     return failure(request, status, "forbidden" if status == 403 else "invalid", str(error))
@@ -95,6 +101,8 @@ def _unreadable(request: HttpRequest, error: Any) -> JsonResponse:
 
 api.add_exception_handler(Refused, _refused)
 api.add_exception_handler(OSError, _cannot_store)
+api.add_exception_handler(OperationalError, _no_database)
+api.add_exception_handler(InterfaceError, _no_database)
 api.add_exception_handler(Http404, not_found)
 api.add_exception_handler(PermissionDenied, _not_librarian)
 api.add_exception_handler(RequestDataTooBig, _unreadable)

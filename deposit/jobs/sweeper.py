@@ -1,6 +1,8 @@
 """Waking the jobs that nobody is doing, and giving up visibly on those that keep failing."""
 
-from django.db import transaction
+from datetime import timedelta
+
+from django.db import connection, transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
@@ -13,16 +15,30 @@ from deposit.temporary import collecting
 BATCH = 50
 # These may be left over from before a patch began, and their failure is not that of the patch.
 _BESIDE_COLLECTING = (Job.Kind.CHECK, Job.Kind.THUMBNAIL, Job.Kind.INDEX, Job.Kind.RELABEL, Job.Kind.REVISITS)
+# A job's five attempts take about two minutes.
+AFTER_RESTART = timedelta(minutes=5)
 
 
 def sweep() -> None:
     due = Job.objects.filter(failed=False, due_at__lte=Now())
     with transaction.atomic():
         for job in due.filter(attempts__gte=leases.MAX_ATTEMPTS).select_for_update(skip_locked=True):
-            _give_up(job)
+            if _met_a_restart(job):
+                Job.objects.filter(pk=job.pk).update(attempts=0)
+            else:
+                _give_up(job)
     for kind in Job.Kind:
         for subject in due.filter(kind=kind).order_by("due_at").values_list("subject", flat=True)[:BATCH]:
             queue.wake(kind, subject)
+
+
+def _met_a_restart(job: Job) -> bool:
+    """A restart of the database ends every attempt, and none can write down that it was not to blame."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_postmaster_start_time() > greatest(%s, now() - %s)", [job.created_at, AFTER_RESTART]
+        )
+        return bool(cursor.fetchone()[0])
 
 
 def _give_up(job: Job) -> None:

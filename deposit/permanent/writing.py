@@ -13,10 +13,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from deposit.fixity.events import LOG
-from deposit.permanent import ocfl, settling, staging
+from deposit.permanent import ocfl, roots, settling, staging
 from deposit.permanent.custody import Copy, Custody, custody
 from deposit.permanent.ocfl import Snapshot, State, Version
 from deposit.permanent.staging import Stage
+from deposit.stores import Store, StoreError
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Replacement:
 Replace = Callable[[str, BinaryIO], Replacement | None]
 # Stages the content of a new state and gives that state, or None if nothing changes.
 Build = Callable[[Stage], Snapshot | None]
+
+
+class _Outage(StoreError):
+    """S3 is expected back, so a job that meets this waits. The message names each store already."""
+
+    def __init__(self, store: Store, message: str) -> None:
+        super().__init__(store, message)
+        self.args = (message,)
 
 
 def add(subject: UUID, make: Callable[[], Version], *, only_first: bool = False) -> None:
@@ -98,7 +107,9 @@ def _write_in(held: Custody, copy: Copy, build: Build) -> None:
 def _unavailable(held: Custody) -> OSError:
     whole = [f"No store that answers has a sound and current copy of {held.subject.urn}"]
     whole = whole if held.stored or not held.absent else []
-    return OSError(". ".join([*whole, *held.absent.values()]))
+    message = ". ".join([*whole, *held.absent.values()])
+    away = [root.store for root in roots.configured() if root.store.remote and root.name in held.absent]
+    return _Outage(away[0], message) if away else OSError(message)
 
 
 def _next_version(stage: Stage, before: Snapshot | None, version: Version) -> Snapshot | None:

@@ -64,6 +64,17 @@ def test_a_job_that_keeps_failing_is_given_up_visibly_and_can_be_asked_for_again
     assert len(leases.take(KIND)) == 1
 
 
+def test_attempts_that_a_restart_of_the_database_may_have_ended_do_not_give_a_job_up(db, monkeypatch):
+    queue.request(KIND, uuid4())
+    Job.objects.update(created_at=timezone.now() - timedelta(days=1))
+    monkeypatch.setattr(sweeper, "AFTER_RESTART", timedelta(days=1))
+    crash_until_given_up(KIND)
+    assert not Job.objects.get().failed
+    monkeypatch.setattr(sweeper, "AFTER_RESTART", timedelta())
+    crash_until_given_up(KIND)
+    assert Job.objects.get().failed
+
+
 def test_a_harvest_that_keeps_failing_does_not_collect_for_ever(transactional_db):
     item = collecting.start_harvest(register("R", by="ana", seeds=["example.org"]), by="ana")
     crash_until_given_up(Job.Kind.HARVEST)

@@ -4,6 +4,7 @@ from unittest.mock import Mock
 from urllib.parse import urlencode
 
 import pytest
+from django.db import OperationalError
 from django.test import Client
 
 from deposit.descriptions import describe_item
@@ -116,6 +117,15 @@ def test_a_full_disk_is_named_and_the_repeat_succeeds(api, journal, monkeypatch)
         answer = upload(api, key="k", publication=journal.pk)
     assert error(answer) == (503, "unavailable")
     assert "No space left" in answer.json()["message"]
+    assert upload(api, key="k", publication=journal.pk).json()["state"] == "received"
+
+
+def test_a_sender_is_told_to_try_again_while_the_database_is_down(api, journal, monkeypatch):
+    with monkeypatch.context() as outage:
+        outage.setattr("purl.tokens.holder_of", Mock(side_effect=OperationalError("db.internal refused")))
+        answer = upload(api, key="k", publication=journal.pk)
+    assert error(answer) == (503, "unavailable")
+    assert "db.internal" not in answer.text
     assert upload(api, key="k", publication=journal.pk).json()["state"] == "received"
 
 

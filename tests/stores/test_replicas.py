@@ -9,7 +9,7 @@ from django.utils import timezone
 from deposit import tasks
 from deposit.errors import Refused
 from deposit.fixity import status
-from deposit.jobs import leases
+from deposit.jobs import leases, sweeper
 from deposit.models import Holding, Job, Letter, Replica, StoredObject
 from deposit.permanent import discovery, reading, repository
 from deposit.permanent.ocfl import Version
@@ -80,6 +80,21 @@ def test_with_no_store_up_a_deposit_is_not_acknowledged(places):
         items.ingest.wait_for(item)
     assert (item.state, content(item)) == ("depositing", "<p>Olá")
     assert temporary.folder(item.pk).exists()
+
+
+def test_a_deposit_outlasts_an_outage_of_s3_however_long(places):
+    (only,) = places("s3")
+    item = items.candidate(PAGES)
+    items.decisions.deposit(item, by="ana")
+    with only.down():
+        for _ in range(leases.MAX_ATTEMPTS):
+            with pytest.raises(OSError, match="^The store [^ ]* failed: Could not connect"):
+                items.ingest.ingest(item.pk)
+            Job.objects.update(due_at=timezone.now() - timedelta(hours=1))
+            sweeper.sweep()
+    assert not Job.objects.filter(failed=True)
+    items.ingest.wait_for(item)
+    assert item.state == "deposited"
 
 
 def test_a_store_that_does_not_read_back_is_passed_over_and_shown(places, monkeypatch, staff_client):
