@@ -1,0 +1,115 @@
+"""Whatever changes later, a library that an earlier version kept must open, and what was public must stay."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection
+
+from deposit.permanent import records
+from tests import material, services
+from tests.frozen import library, surface
+from tests.rebuild import history
+from tests.rebuild.conftest import extractor, run  # noqa: F401
+from tombo.home import Home
+from tombo.launcher import ports
+from tombo.launcher.postgres import Postgres
+from tombo.roles import setup
+
+
+@pytest.fixture(params=library.FOLDERS, ids=lambda folder: folder.name)
+def frozen(request, settings):
+    shutil.copytree(request.param / "permanent", settings.TOMBO_HOME / "permanent")
+    return request.param
+
+
+def assert_answers_as_it_did(frozen):
+    expected = library.expected(frozen)
+    assert history.answers_to(expected["asked"]) == expected["answers"]
+
+
+def test_this_format_version_has_a_frozen_library():
+    assert str(records.FORMAT_VERSION) in [folder.name for folder in library.FOLDERS]
+
+
+def test_a_frozen_database_migrates_and_then_resolves_replays_searches_and_verifies(frozen, run, tmp_path):  # noqa: F811
+    with library.connected(NAME=f"frozen_{frozen.name}"):
+        setup.create_database()
+        with connection.cursor() as cursor:
+            cursor.execute((frozen / "database.sql").read_text().replace(library.PLACE, str(tmp_path)))
+        connection.close()
+        setup.migrate()
+        assert_answers_as_it_did(frozen)
+        assert run("verify").value["objects"] == len(list(frozen.glob("permanent/*/*/*/urn*")))
+        assert run("rebuild").value["restored"] == 0
+
+
+def test_a_frozen_root_alone_is_rebuilt_with_nothing_running(frozen, settings, transactional_db):
+    home = Home(settings.TOMBO_HOME)
+    env = {name: value for name, value in os.environ.items() if not services.is_setting(name)}
+    env |= {**services.LOOPBACK_ONLY, "TOMBO_HOME": str(home.path)}
+    command = [sys.executable, "-m", "tombo", "rebuild", "--json"]
+    done = subprocess.run(command, env=env, cwd=material.CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["items"] == len(
+        list(frozen.glob("permanent/*/*/*/*/v1/content/item.json"))
+    )
+    assert "Sign in as admin" in done.stderr
+
+    server = Postgres(home, ports.remembered(home, "postgres"), throwaway=True)
+    there = {"NAME": "postgres", "PORT": server.port, "PASSWORD": server.password}
+    with contextmanager(services.running)(server), library.connected(**there):
+        assert_answers_as_it_did(frozen)
+
+
+def test_the_documented_format_is_enough_to_read_it_without_tombo(frozen):
+    command = [sys.executable, "-I", "-S", library.HERE / "reader.py", frozen / "permanent"]
+    lines = map(json.loads, subprocess.check_output(command).splitlines())
+    read = {"127.0.0.1 /{item}/{timestamp}id_/{url}".format(**line): line for line in lines}
+    answers = library.expected(frozen)["answers"]
+    served = {key: answer[1] for key, answer in answers.items() if key in read and answer[0] == 200}
+    assert served == {key: read[key]["hex"] for key in served}
+    assert {key for key in answers if re.match(r"127.*id_/", key) and answers[key][0] != 410} <= set(read)
+    assert {line["access"] for line in read.values()} == {"open", "onsite", "embargo", "withdrawn"}
+    assert all(f"127.0.0.1 /{urn}" in answers for line in read.values() for urn in line["urns"])
+
+
+def test_each_field_of_the_frozen_records_is_documented(frozen):
+    def fields(value):
+        if isinstance(value, list):
+            return {name for each in value for name in fields(each)}
+        # The rules have a page of their own.
+        inner = [each for name, each in value.items() if name != "rules"] if isinstance(value, dict) else None
+        return set() if inner is None else {*value, *fields(inner)}
+
+    said = [json.loads(path.read_bytes()) for path in frozen.glob("permanent/**/content/*.json")]
+    for path in frozen.glob("permanent/**/index.cdxj"):
+        said += [json.loads(line.split(" ", 2)[2]) for line in path.read_text().splitlines()]
+    documented = re.findall(r"`(\w+)`", (material.CHECKOUT / "docs/storage.md").read_text())
+    assert fields(said) - set(documented) == set()
+
+
+def test_no_command_setting_route_or_part_of_the_api_is_removed_or_changed():
+    before, now = surface.frozen(), surface.current()
+    assert surface.breaches(before, now) == [], "These were promised for good"
+    assert now ^ before == set(), "To promise these for good too, run: python -m tests.frozen"
+
+
+@pytest.mark.parametrize(
+    ("dropped", "added", "is_breach"),
+    [
+        ({"command tombo harvest --wait"}, set(), True),
+        (set(), {"command tombo harvest --by", "command tombo harvest ! --by"}, True),
+        (set(), {"command tombo sing", "command tombo sing ! --song"}, False),
+        ({"command tombo discard ! --reason"}, set(), False),
+    ],
+)
+def test_a_breach_is_told_from_an_addition(dropped, added, is_breach):
+    before = surface.frozen()
+    assert dropped <= before
+    assert bool(surface.breaches(before, before - dropped | added)) == is_breach
