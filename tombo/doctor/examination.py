@@ -37,6 +37,7 @@ _WITH_DATABASE: dict[str, Check] = {
     "secret-key": database.secret_key,
     "jobs": database.jobs,
     "letters": database.letters,
+    "strays": storage.temporary_files,
     "replicas": storage.replicas,
     "fixity": storage.fixity,
 }

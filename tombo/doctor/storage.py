@@ -54,11 +54,14 @@ def permanent() -> Results:
 def temporary() -> Results:
     if settings.TOMBO_TEMPORARY:
         yield from _bucket(stores.at(settings.TOMBO_TEMPORARY), "", "TOMBO_TEMPORARY")
-        # A bucket that does not answer has just been reported.
-        with suppress(stores.StoreError):
-            yield from _temporary_files()
     else:
         yield from _disk(repository.root())
+
+
+def temporary_files() -> Results:
+    # A bucket that does not answer is reported by `temporary`.
+    with suppress(stores.StoreError):
+        yield from _temporary_files() if settings.TOMBO_TEMPORARY else ()
 
 
 def _temporary_files() -> Results:
