@@ -14,7 +14,7 @@ def start_due() -> None:
 
 
 @shared_task
-def harvest(item_id: str) -> None:
+def harvest(item_id: str = "") -> None:
     """The id only says why we were woken: a slice takes up every harvest that is due."""
     # Slices last minutes, and would otherwise take the processes that were added for transfers.
     seats = max((current_app.conf.worker_concurrency or 0) - transfers.PROCESSES, 1)

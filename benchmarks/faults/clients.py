@@ -84,7 +84,8 @@ class Clients:
                 else:
                     edition = self._deliver(publication, chance, number + int(title.split()[1]))
                 self._deposit(edition)
-                if self._last.is_set():
+                # A journal's second edition is the first with revisits.
+                if self._last.is_set() and (number or title not in self._journals):
                     return
         except Exception as error:
             self.complaints.append(f"{title}: {error!r}")

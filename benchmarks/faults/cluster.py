@@ -76,10 +76,14 @@ class Cluster:
         eventually(lambda: not self.database.running)
 
     def is_up(self, name: str) -> bool:
+        """Whether it listens, or takes tasks."""
         self.revive()
-        if name == "scheduler":
-            return bool(self.roles[name].output())
-        return len(family(self.roles[name])) > 1
+        processes = family(self.roles[name])
+        if name in ("web", "replay"):
+            return len(processes) > 1 and not ports.is_free(self.port + (name == "replay"))
+        with suppress(psutil.NoSuchProcess, IndexError):
+            return any(link.raddr[1:] == (self.redis.port,) for link in processes[0].net_connections("tcp4"))
+        return False
 
     def revive(self) -> None:
         """As a container's restart policy does."""

@@ -15,7 +15,7 @@ from benchmarks.faults.clients import Clients, Load
 from benchmarks.faults.cluster import Cluster, family
 from benchmarks.faults.editions import Prose
 from tests import material
-from tests.instances import eventually, get
+from tests.instances import get
 
 _SIZES = """
     SELECT CASE WHEN relname LIKE 'search%' THEN 'search index' ELSE 'other tables' END,
@@ -34,15 +34,14 @@ def compare(folder: Path, seed: int) -> None:
 def measure(folder: Path, workers: int, seed: int) -> dict[str, float]:
     load = Load(journals=4, publishers=2, pages=100, editions=2, prose=real_pages())
     with cluster.running(folder, workers) as tombo, closing(Clients(tombo, load, seed)) as clients:
-        eventually(lambda: all(map(tombo.is_up, tombo.roles)))
-        eventually(lambda: not audit.jobs(tombo))
+        trial.begin(tombo)
         before, began = _totals(tombo), time.monotonic()
         clients.start()
         trial.come_to_rest(tombo, clients)
         seconds, spent = time.monotonic() - began, _totals(tombo)
         spent.subtract(before)
         broken = audit.audit(tombo, clients.ledger).broken
-        assert not (broken or clients.complaints), (broken, clients.complaints)
+        assert (broken, clients.complaints) == ({}, []), (broken, clients.complaints)
     files, new = (sum(len(getattr(each, name)) for each in clients.ledger) for name in ("files", "new"))
     processor = sum(amount for name, amount in spent.items() if name.startswith("CPU"))
     return {

@@ -28,7 +28,7 @@ class Course:
 
 
 def run(cluster: Cluster, clients: Clients, faults: Iterable[Fault], say: Callable[[str], None]) -> Course:
-    eventually(lambda: all(map(cluster.is_up, cluster.roles)))
+    begin(cluster)
     clients.start()
     eventually(lambda: any(edition.item for edition in clients.ledger))
     course, began, before = Course(), time.monotonic(), _deposited(clients)
@@ -48,6 +48,11 @@ def run(cluster: Cluster, clients: Clients, faults: Iterable[Fault], say: Callab
         cluster.restart("scheduler")
         _within(40, cluster, lambda: not (audit.strays(cluster) or audit.jobs(cluster)))
     return course
+
+
+def begin(cluster: Cluster) -> None:
+    eventually(lambda: all(map(cluster.is_up, cluster.roles)))
+    eventually(lambda: not audit.jobs(cluster))
 
 
 def come_to_rest(cluster: Cluster, clients: Clients) -> None:

@@ -41,6 +41,8 @@ TASKS = {
 # The sweeper repeats a wake-up that nobody answered, so an old one is worth nothing.
 WAKE_EXPIRES = 30
 WAKE_AT_ONCE = 50
+# After the scheduler's tasks, which have 0. Behind a backlog, every sweep would expire before its turn.
+WAKE_PRIORITY = 3
 
 
 def request(kind: Job.Kind, subject: UUID, *, wake_worker: bool = True) -> None:
@@ -67,7 +69,9 @@ def request_many(kind: Job.Kind, subjects: list[UUID], *, wake_worker: bool = Tr
 
 def wake(kind: str, subject: UUID) -> None:
     try:
-        current_app.send_task(TASKS[Job.Kind(kind)], [str(subject)], expires=WAKE_EXPIRES, retry=False)
+        current_app.send_task(
+            TASKS[Job.Kind(kind)], [str(subject)], expires=WAKE_EXPIRES, priority=WAKE_PRIORITY, retry=False
+        )
     except (OperationalError, RedisError, OSError) as error:
         logger.warning(
             "Redis did not take the wake-up for %s %s; it will be repeated: %s", kind, subject, error

@@ -9,6 +9,7 @@ from deposit.models import Item, Job
 from deposit.registry.registration import register
 from deposit.temporary import collecting
 from tests import items
+from tombo.celery import app
 
 KIND = Job.Kind.INDEX
 
@@ -90,3 +91,15 @@ def test_what_such_a_harvest_had_captured_goes_to_review(transactional_db):
     item.refresh_from_db()
     assert (item.state, item.entry_url) == ("candidate", "http://example.org/")
     assert item.findings.get().code == "gave-up"
+
+
+def test_a_sweep_overtakes_a_backlog_of_wake_ups(db):
+    with app.connection() as redis, redis.SimpleQueue("celery", no_ack=True) as waiting:
+        waiting.clear()
+        queue.wake(KIND, uuid4())
+        sweep = app.conf.beat_schedule["sweep"]
+        app.send_task(sweep["task"], **sweep["options"])
+        assert [waiting.get(timeout=5).headers["task"] for _ in range(2)] == [
+            sweep["task"],
+            queue.TASKS[KIND],
+        ]

@@ -12,6 +12,7 @@ from celery.apps import worker as celery_worker
 from celery.beat import Scheduler
 
 from deposit.jobs import leases
+from deposit.temporary import scratch
 from harvester.transfer.engine import PROCESSES as TRANSFERRERS
 from tombo import logs
 from tombo.celery import app
@@ -34,6 +35,8 @@ def work(role: str, processes: int) -> None:
     app.conf.worker_concurrency = processes
     signals.heartbeat_sent.connect(lambda **_: pulse.beat(role), weak=False)
     signals.worker_shutting_down.connect(_interrupt_tasks)
+    # The hourly cleaning reaches one machine only, and a process begins where one was killed.
+    signals.worker_process_init.connect(lambda **_: scratch.sweep(), weak=False)
     _keep_our_log()
     app.start(
         [

@@ -26,7 +26,8 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_TIMEZONE = "UTC"
 CELERY_BEAT_SCHEDULE = {
     "schedules": {"task": "harvester.scheduling.start_due", "schedule": 5, "options": {"expires": 5}},
-    # The sweeper can be behind long imports, which transfers themselves bring about.
+    # The sweeper waits while all workers are at long jobs, and harvesters need not wait with it.
+    "harvests": {"task": "harvester.tasks.harvest", "schedule": 5, "options": {"expires": 5}},
     "transfers": {"task": "harvester.tasks.transfer", "schedule": 5, "options": {"expires": 5}},
     "sweep": {"task": "deposit.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
     "mail": {"task": "deposit.tasks.send_mail", "schedule": 5, "options": {"expires": 5}},
