@@ -149,7 +149,10 @@ def test_a_file_list_and_the_landing_page_obey(fetch, client, db):
     listed = fetch(fixed(item, delivered.ROOT)).text.partition("<main")[2]
     assert "report.txt" in listed
     assert "letter.txt" not in listed
-    assert "legal reasons" in client.get(f"/items/{item.pk}/").text
+    landing, onward = client.get(f"/items/{item.pk}/").text, f"/search?q=publication:{item.publication_id}"
+    assert ("legal reasons" in landing, "Read this edition" in landing) == (True, False)
+    assert f'href="{onward}"' in landing
+    assert client.get(onward).status_code == 200
 
 
 def test_search_forgets_a_blocked_page_and_the_words_of_its_links_at_once(publish, client, staff_client):
