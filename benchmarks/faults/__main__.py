@@ -11,11 +11,11 @@ from benchmarks import rig
 from benchmarks.faults import audit, cluster, costs, schedule, trial
 from benchmarks.faults.clients import Clients, Load
 
-LOAD = Load(journals=12, publishers=12, pages=12, large=25, pause=0.25)
+LOAD = Load(journals=10, publishers=10, pages=12, large=25, pause=0.25)
 
 
 def fault_run(folder: Path, seed: int, count: int) -> bool:
-    faults = schedule.plan(schedule.FULL, seed, pause=1.3)[:count]
+    faults = schedule.plan(schedule.FULL, seed, pause=1.5)[:count]
     with cluster.running(folder, workers=2) as tombo, closing(Clients(tombo, LOAD, seed)) as clients:
         course = trial.run(tombo, clients, faults, partial(print, flush=True))
         verdict = audit.audit(tombo, clients.ledger)

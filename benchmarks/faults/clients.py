@@ -174,4 +174,4 @@ class Clients:
 
 
 def _pauses() -> Iterator[float]:
-    return itertools.chain([0.3, 0.5, 0.7, 1], itertools.repeat(1.5))
+    return itertools.chain([0.5, 1, 1, 1.5, 2], itertools.repeat(3))

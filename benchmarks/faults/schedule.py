@@ -86,18 +86,18 @@ def _running(cluster: Cluster, role: str, fault: Fault) -> str:
 LONG_OUTAGE = "S3 down for a minute"
 # What each does, and its number in a full run.
 KINDS = {
-    "worker killed": (_kill_role("worker"), 40),
-    "worker's process killed": (_kill_process, 20),
-    "harvester killed": (_kill_role("harvester"), 30),
-    "web server killed": (_kill_role("web"), 30),
-    "scheduler killed": (_kill_role("scheduler"), 5),
+    "worker killed": (_kill_role("worker"), 30),
+    "worker's process killed": (_kill_process, 25),
+    "harvester killed": (_kill_role("harvester"), 25),
+    "web server killed": (_kill_role("web"), 25),
+    "scheduler killed": (_kill_role("scheduler"), 4),
     "PostgreSQL restarted": (_restart_postgres, 12),
     "PostgreSQL killed": (_kill_postgres, 12),
-    "S3 gateway killed": (_kill_s3(whole=False), 12),
+    "S3 gateway killed": (_kill_s3(whole=False), 16),
     "S3 killed whole": (_kill_s3(whole=True), 10),
     LONG_OUTAGE: (_kill_s3(whole=False, seconds=60), 1),
-    "Redis emptied": (_empty_redis, 20),
-    "Redis killed": (_kill_redis, 8),
+    "Redis emptied": (_empty_redis, 30),
+    "Redis killed": (_kill_redis, 10),
 }
 FULL = {kind: count for kind, (_, count) in KINDS.items()}
 SHORT = {kind: 1 for kind in KINDS if kind != LONG_OUTAGE}
@@ -110,7 +110,7 @@ def plan(counts: Mapping[str, int], seed: int, pause: float) -> list[Fault]:
     chance.shuffle(kinds)
     return [
         Fault(
-            kind, chance.uniform(0, 2 * pause), chance.random(), chance.randrange(60), chance.random() < 0.5
+            kind, chance.expovariate(1 / pause), chance.random(), chance.randrange(60), chance.random() < 0.5
         )
         for kind in kinds
     ]
