@@ -11,9 +11,9 @@ from deposit.permanent import records
 from deposit.permissions import grounds
 from deposit.rebuild import naming, stored, trail
 from deposit.rebuild.stored import Record, Stored, moment
-from deposit.registry import appointments, shared
+from deposit.registry import appointments, registration, shared
 from purl import names
-from purl.models import Copy, Name
+from purl.models import Name
 from purl.rights import Access
 
 _AS_STORED = (*records.DESCRIPTION, "number", "title", "publisher", "mode", "seeds", "naming")
@@ -108,13 +108,6 @@ def _relate(publication: Publication, relations: list[Record]) -> None:
 
 
 def _publish(publication: Publication) -> None:
-    assert publication.name
-    names.publish(
-        publication.name,
-        title=publication.title,
-        rights=publication.rights,
-        description=publication.description,
-        copies=[(Copy.Kind.ORIGINAL, seed) for seed in publication.seeds[:1]],
-    )
+    registration.publish_name(publication)
     following = publication.items.filter(state=Item.State.DEPOSITED, access="")
     names.set_rights(Name.objects.filter(pk__in=following.values("name")), publication.rights)

@@ -85,15 +85,19 @@ def store_record(publication_id: UUID | str) -> None:
         with transaction.atomic():
             # Its rights may have changed while the record was written.
             publication.refresh_from_db(from_queryset=Publication.objects.select_for_update(no_key=True))
-            assert publication.name
             lease.finish()
-            names.publish(
-                publication.name,
-                title=publication.title,
-                rights=publication.rights,
-                description=publication.description,
-                copies=[(Copy.Kind.ORIGINAL, seed) for seed in publication.seeds[:1]],
-            )
+            publish_name(publication)
+
+
+def publish_name(publication: Publication) -> None:
+    assert publication.name
+    names.publish(
+        publication.name,
+        title=publication.title,
+        rights=publication.rights,
+        description=publication.description,
+        copies=[(Copy.Kind.ORIGINAL, seed) for seed in publication.seeds[:1]],
+    )
 
 
 def mint() -> tuple[int, Name]:
