@@ -78,6 +78,12 @@ _OF_STORED = (
     | ~Q(case=None)
     | Q(kind__in=["law-changed", "named", "profile-edited", "collection-edited"])
 )
+# Of a refused delivery, storage has only the event.
+_STORED = {
+    "deposit.Event": _OF_STORED,
+    "deposit.Delivery": ~Q(item=None),
+    "deposit.ReceivedFile": ~Q(delivery__item=None),
+}
 
 
 def unaccounted():
@@ -103,7 +109,7 @@ def rows():
         asked = [
             f.name + (_CALLED.get(f.related_model.__name__, "") if f.is_relation else "") for f in fields
         ]
-        chosen = model.objects.filter(_OF_STORED) if label == "deposit.Event" else model.objects.all()
+        chosen = model.objects.filter(_STORED.get(label, Q()))
         if label in ("deposit.Element", "deposit.Finding"):
             found[label] = list(chosen.order_by("item", "pk").values(*asked))
         else:
