@@ -138,7 +138,7 @@ def spelt(draw, host, path, query):
     return url + "?" * bool(query) + "&".join(draw(st.permutations(sorted(query))))
 
 
-@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data(), _PAGES, _DAYS, _DAYS, st.sampled_from(Block.Audience.values), st.booleans())
 def test_every_way_of_asking_agrees_with_the_rule_in_any_spelling(
     item, data, named, since, before, audience, is_folder

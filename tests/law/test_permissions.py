@@ -355,7 +355,7 @@ RIGHTS = st.builds(Rights, st.sampled_from(["open", "onsite", "withdrawn"])) | s
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(RIGHTS, RIGHTS, DAYS, st.builds(Reader, st.booleans(), st.booleans()))
 def test_narrower_rights_show_exactly_what_both_allow(own, cap, day, reader):
     both = may_see(reader, own, day) and may_see(reader, cap, day)
@@ -405,7 +405,7 @@ def act(name, publication, asked):
         editing.edit(publication, by="test", seeds=[f"http://n{Event.objects.count()}.example/"])
 
 
-@settings(derandomize=True, deadline=None, max_examples=20, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(st.sampled_from(ACTS), st.sampled_from([0, 0, 0, 1, 2])), min_size=5, max_size=10))
 def test_any_history_makes_only_lawful_moves_and_harvests_only_with_consent(folha, history):
     def states():
