@@ -1,4 +1,4 @@
-"""Operators and publishers. They know Tombo only by HTTP, and repeat a request that got no answer."""
+"""Operators and publishers. They work by HTTP, and repeat a request that got no answer."""
 
 import itertools
 import json
@@ -31,6 +31,8 @@ class Load:
     # Seconds that a site takes for a page.
     pause: float = 0
     prose: Prose = made_up
+    # Wait for the verdict. An item that is deposited before its checks begin is spared them.
+    reviewed: bool = False
 
 
 class Unanswered(Exception):
@@ -39,7 +41,7 @@ class Unanswered(Exception):
 
 class Clients:
     def __init__(self, cluster: Cluster, load: Load, seed: int) -> None:
-        self._port, self._load, self._seed = cluster.port, load, seed
+        self._port, self._rows, self._load, self._seed = cluster.port, cluster.rows, load, seed
         self.ledger: list[Edition] = []
         # Refusals of good work, and the like.
         self.complaints: list[str] = []
@@ -83,6 +85,8 @@ class Clients:
                     edition = self._harvest(publication, self._journals[title])
                 else:
                     edition = self._deliver(publication, chance, number + int(title.split()[1]))
+                if self._load.reviewed:
+                    self._await_verdict(edition)
                 self._deposit(edition)
                 # A journal's second edition is the first with revisits.
                 if self._last.is_set() and (number or title not in self._journals):
@@ -129,6 +133,12 @@ class Clients:
         for offset in range(self._json("GET", path)["size"], len(body), step):
             self._json("PATCH", f"{path}&offset={offset}", body[offset : offset + step])
         return True
+
+    def _await_verdict(self, edition: Edition) -> None:
+        """The API does not give it, and the desk's page would weigh on what is measured."""
+        self._until(
+            lambda: self._rows("SELECT FROM deposit_item WHERE id = %s AND verdict <> ''", edition.item)
+        )
 
     def _deposit(self, edition: Edition) -> None:
         def deposited() -> bool:

@@ -32,7 +32,7 @@ def compare(folder: Path, seed: int) -> None:
 
 
 def measure(folder: Path, workers: int, seed: int) -> dict[str, float]:
-    load = Load(journals=4, publishers=2, pages=100, editions=2, prose=real_pages())
+    load = Load(journals=4, publishers=2, pages=100, editions=2, prose=real_pages(), reviewed=True)
     with cluster.running(folder, workers) as tombo, closing(Clients(tombo, load, seed)) as clients:
         trial.begin(tombo)
         before, began = _totals(tombo), time.monotonic()

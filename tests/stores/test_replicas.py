@@ -1,6 +1,7 @@
 import shutil
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
+from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
@@ -88,7 +89,7 @@ def test_a_deposit_outlasts_an_outage_of_s3_however_long(places):
     items.decisions.deposit(item, by="ana")
     with only.down():
         for _ in range(leases.MAX_ATTEMPTS):
-            with pytest.raises(OSError, match="^The store [^ ]* failed: Could not connect"):
+            with pytest.raises(OSError, match=r"^The store [^ ]* failed: Could not connect"):
                 items.ingest.ingest(item.pk)
             Job.objects.update(due_at=timezone.now() - timedelta(hours=1))
             sweeper.sweep()
@@ -172,8 +173,7 @@ def test_the_stores_alone_tell_the_newest_generation_and_the_fixity_events(place
         with pytest.raises(OSError, match="not mounted"):
             discovery.object_ids()
     events = list(status.checks_of(plain).values_list("at", "outcome", "files"))
-    StoredObject.objects.all().delete()
-    Replica.objects.all().delete()
+    forget()
     assert discovery.object_ids() == sorted([subject, plain])
     assert read(subject, "page") == b"a clean page"
     assert all(map(discovery.refill, [subject, plain]))
@@ -230,3 +230,37 @@ def test_a_stage_that_no_job_knows_of_is_cleaned_away(places):
     work()
     place.assert_valid(objects=1)
     assert Holding.objects.count() == 1
+
+
+def forget():
+    StoredObject.objects.all().delete()
+    Replica.objects.all().delete()
+
+
+def test_an_earlier_inventory_never_passes_for_the_newest(places):
+    (place,) = places("disk")
+    rolled_back, damaged = with_a_secret(), with_a_secret()
+    for name in ("inventory.json", "inventory.json.sha512"):
+        place.write(rolled_back, name, place.read(rolled_back, f"v1/{name}"))
+    for name in ("inventory.json", "v2/inventory.json"):
+        place.write(damaged, name, b"{")
+    forget()
+    assert (discovery.refill(rolled_back), discovery.refill(damaged)) == (True, False)
+    unrepaired = [fault["id"] for fault in verify()[1]["faults"] if not fault["repaired"]]
+    assert (unrepaired, place.read(damaged, "v2/content/record")) == ([str(damaged)], b"two")
+    assert read(rolled_back, "record") == b"two"
+    assert place.read(rolled_back, "inventory.json") == place.read(rolled_back, "v2/inventory.json")
+
+
+def test_of_two_versions_written_apart_the_later_wins_and_the_other_is_kept(places):
+    first, second = places("disk", "disk")
+    subject = with_a_secret()
+    for away, text, day in ((second, b"earlier", 1), (first, b"later", 2)):
+        with away.down(), patch("deposit.permanent.ocfl.datetime") as clock:
+            clock.now.return_value = datetime(2030, 1, day, tzinfo=UTC)
+            repository.add_version(subject, version(carry_over=True, record=text))
+        StoredObject.objects.all().delete()
+    assert discovery.refill(subject)
+    assert read(subject, "record") == b"later"
+    assert b"earlier" in first.contents(first.root.damaged)
+    first.assert_valid(objects=1)
