@@ -169,7 +169,7 @@ def test_nothing_is_left_out_or_guessed_in_silence(record, kept, problem):
     assert {entry.captured_at.year for entry, _ in entries} == {2009}
 
 
-@pytest.mark.parametrize("data", [b"", b"hello", gzip.compress(b"hello"), b"PK\3\4" + bytes(99)])
+@pytest.mark.parametrize("data", [b"", b"hello", gzip.compress(b"hello", mtime=0), b"PK\3\4" + bytes(99)])
 def test_what_is_no_archive_is_refused(data):
     with pytest.raises(NotAnArchive):
         scan(io.BytesIO(data))
