@@ -30,6 +30,8 @@ LEASE = timedelta(seconds=20)
 HEARTBEAT_SECONDS = 4
 MAX_ATTEMPTS = 5
 OUTAGE_PAUSE = timedelta(seconds=5)
+# A part that the bucket lacks gets about an hour to turn up.
+LACKING_GROWTH = 9
 
 
 class LeaseLost(Exception):
@@ -72,7 +74,10 @@ class Lease:
         # If the database is what failed, the lease runs out instead.
         with suppress(DatabaseError):
             changes: dict[str, Any] = {"due_at": Now() + timedelta(seconds=2**self.attempts)}
-            if bucket.is_outage(error):
+            if isinstance(error, bucket.Lacking):
+                pause = OUTAGE_PAUSE * LACKING_GROWTH ** (self.attempts - 1) * (self.attempts < MAX_ATTEMPTS)
+                changes = {"due_at": Now() + pause, "attempts": self.attempts}
+            elif bucket.is_outage(error):
                 changes = {"due_at": Now() + OUTAGE_PAUSE, "attempts": 0}
             self._row.update(token=None, error=message.replace("\0", "")[:2000], **changes)
 

@@ -72,7 +72,7 @@ class Custody:
         found = [
             copy.snapshot for copy in self.copies if copy.snapshot and is_current(copy.snapshot, self.stored)
         ]
-        if newest := max(found, key=lambda snapshot: snapshot.rank, default=None):
+        if newest := max(found, key=lambda snapshot: (snapshot.rank, snapshot.created), default=None):
             self.advance(newest)
 
     def advance(self, newest: Snapshot) -> None:

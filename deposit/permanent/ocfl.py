@@ -95,6 +95,11 @@ class Snapshot:
         """Of two states of an object, the one with the higher rank is the newer."""
         return self.generation, len(self.inventory["versions"])
 
+    @property
+    def created(self) -> str:
+        """Two states have one rank if a write failed half way in one store, and was made again in another."""
+        return str(self.inventory["versions"][self.inventory["head"]]["created"])
+
     @cached_property
     def files(self) -> dict[str, str]:
         """The digest of each file, by its path in the object."""

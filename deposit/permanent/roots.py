@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from uuid import UUID
@@ -20,6 +21,7 @@ from formats import locations
 # After a remote store fails, this process tries the others first for so long.
 REST_SECONDS = 10
 _OBJECT = re.compile(r"/urn%3auuid%3a([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/")
+_FIRST_RECORD = re.compile(_OBJECT.pattern + r"v1/content/(?:publication|item|case)\.json$")
 
 
 class StorageRoot:
@@ -86,6 +88,12 @@ class StorageRoot:
         found = (_OBJECT.search(entry.key) for entry in self.store.list(self.folder))
         return (UUID(match[1]) for match in found if match)
 
+    def holdings(self) -> Iterator[tuple[UUID, datetime]]:
+        """The publications, items and cases, each with when it came here."""
+        for entry in self.store.list(self.folder):
+            if match := _FIRST_RECORD.search(entry.key):
+                yield UUID(match[1]), entry.modified
+
     def digest(self, subject: UUID, path: str) -> str | None:
         """None if the file is missing, or cannot be read although the store answers."""
         try:
@@ -96,12 +104,17 @@ class StorageRoot:
             return None
 
     def snapshot(self, subject: UUID, known: str = "") -> Snapshot | None:
-        """By the object's own inventory, or else the newest sound one. `known` is a digest to trust."""
-        if own := self._sound(subject, "", known):
+        """By the object's own inventory or its last version's. `known` is a digest to trust.
+
+        Never by an earlier version's: the later ones would pass for strays, and a withdrawal be undone.
+        """
+        own = self._sound(subject, "", known)
+        if own and own.digest == known:
             return own
-        versions = {int(match[1]) for path in self.paths(subject) if (match := re.match(r"v(\d+)/", path))}
-        found = (self._sound(subject, f"v{number}/", known) for number in sorted(versions, reverse=True))
-        return next(filter(None, found), None)
+        versions = (re.match(r"v(\d+)/", path) for path in self.paths(subject))
+        last = max((int(match[1]) for match in versions if match), default=0)
+        later = self._sound(subject, f"v{last}/", known) if last > (own.rank[1] if own else 0) else None
+        return max(filter(None, (own, later)), key=lambda snapshot: snapshot.rank, default=None)
 
     def _sound(self, subject: UUID, folder: str, known: str) -> Snapshot | None:
         try:

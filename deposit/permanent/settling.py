@@ -114,7 +114,9 @@ def _mend(held: Custody, newest: Snapshot, copy: Copy, needs: _Needs, *, read: b
             # What a purge replaced goes even if its replacement is lost.
             replaced = set(lacking) - {fault.path for fault in needs.faults} if stale else set()
             remove = {*needs.outdated, *strays, *replaced} - stage.files.keys()
-            _set_aside(held, newest, copy, [fault.path for fault in mendable] + needs.outdated)
+            # A version is never altered, so one that differs was written while the stores were apart.
+            forked = [path for path in stage.files if path.startswith("v")]
+            _set_aside(held, newest, copy, [fault.path for fault in mendable] + needs.outdated + forked)
             stage.commit(held.fence, remove=remove, purge=stale)
         for fault in mendable:
             fault.repaired = True

@@ -1,13 +1,11 @@
 """Whether a rebuild is owed. The audit trail says so, and no URN is minted until it has ended."""
 
-from contextlib import suppress
-
 from django.db import connection, transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
 from deposit.errors import Refused
-from deposit.models import Event, Publication, StoredObject
+from deposit.models import Case, Event, Publication, StoredObject
 from deposit.models.event import Agent
 from deposit.permanent import roots
 
@@ -57,8 +55,14 @@ def require_current() -> None:
 
 
 def _stores_know_more() -> bool:
+    """For a database that has given no number. A check of fixity makes objects known, but not their URNs."""
     for root in roots.configured():
-        with suppress(OSError):
-            if any(not StoredObject.objects.filter(pk=subject).exists() for subject in root.subjects()):
+        try:
+            unknown = (not StoredObject.objects.filter(pk=subject).exists() for subject in root.subjects())
+            if any(unknown) or any(not Case.objects.filter(pk=pk).exists() for pk, _at in root.holdings()):
                 return True
+        except OSError as error:
+            if root.store.remote:
+                cause = _("The first URN is given only once every store has answered. %s")
+                raise Refused(cause % error) from error
     return False

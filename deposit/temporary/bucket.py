@@ -39,6 +39,10 @@ class Overtaken(OSError):
     """The file does not end where its writer began."""
 
 
+class Lacking(StoreError):
+    """The bucket answers, but has no such part. It may be the wrong one, or still be starting."""
+
+
 def in_use() -> bool:
     return bool(settings.TOMBO_TEMPORARY)
 
@@ -146,9 +150,8 @@ def content_of(part: Part) -> bytes:
     return content
 
 
-def lacking(part: Part) -> StoreError:
-    """The bucket may be the wrong one, or still be starting. That is no reason to give up an item."""
-    return StoreError(store(), f"it lacks {part.key}, a part of {part.path}")
+def lacking(part: Part) -> Lacking:
+    return Lacking(store(), f"it lacks {part.key}, a part of {part.path}")
 
 
 @transaction.atomic

@@ -3,10 +3,14 @@
 A new model or field must be named here. `docs/backup.md` tells administrators the same.
 """
 
+from contextlib import contextmanager
+
 from django.apps import apps
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Q
+
+from deposit.rebuild import state
 
 # The fields that come back the same. A key that is a mere counter is left out.
 RESTORED = {
@@ -122,3 +126,14 @@ def lose_database():
     call_command("flush", interactive=False, verbosity=0)
     with connection.cursor() as cursor:
         cursor.execute("ALTER SEQUENCE deposit_publication_number RESTART")
+
+
+@contextmanager
+def forgotten():
+    """The database is as it was before the block, and storage as it is after."""
+    number = state.last_number()
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT setval('deposit_publication_number', %s)", [number])

@@ -95,8 +95,10 @@ def test_no_urn_is_given_twice_even_if_it_was_never_stored(run, serial):
     given = set(Name.objects.values_list("urn", flat=True))
 
     tables.lose_database()
-    with pytest.raises(Refused, match="tombo rebuild"):
-        register("Too early", by="ana")
+    for _checked in range(2):
+        with pytest.raises(Refused, match="tombo rebuild"):
+            register("Too early", by="ana")
+        run("verify")
     assert run("rebuild").value["items"] == 1
     assert len(given) == 6
     assert {register("New", by="ana").urn, edition(serial, 2, a="An egret").urn}.isdisjoint(given)

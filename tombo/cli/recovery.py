@@ -117,6 +117,7 @@ def restore(path: Path, gap: int | None) -> dict[str, Any]:
 def _rebuild(gap: int | None) -> dict[str, Any]:
     from django.utils.translation import gettext as _
 
+    from deposit.permanent import roots
     from deposit.rebuild import rebuilding, state
     from search.index import indexing
     from tombo.roles import setup
@@ -125,6 +126,9 @@ def _rebuild(gap: int | None) -> dict[str, Any]:
     if password := setup.ensure_administrator(Home.current()):
         click.echo(setup.how_to_sign_in(Home.current(), password), err=True)
     result = rebuilding.rebuild(by=agent(), gap=state.GAP if gap is None else gap, progress=_show)
+    if not any(root.is_founded() for root in roots.configured()):
+        advice = _("Nothing is stored in %s. If something should be, check TOMBO_PERMANENT and the mounts.")
+        click.echo(advice % ", ".join(root.name for root in roots.configured()), err=True)
     if result["restored"]:
         click.echo(_("The catalogue is back. Indexing now; if you stop this, the workers go on."), err=True)
     try:

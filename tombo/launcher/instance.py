@@ -35,7 +35,7 @@ def run_everything(host: str, port: int, *, demo: bool) -> None:
         _start_services(supervisor, home, "web", avoid=ours)
         setup = import_module("tombo.roles.setup")
         setup.migrate()
-        setup.finish_rebuild()
+        setup.finish_rebuild(_say)
         password = setup.ensure_administrator(home)
         pulse.forget(WORKERS)
         home.announce({name: value for name, value in os.environ.items() if _is_setting(name)})
@@ -108,6 +108,8 @@ def _start_services(supervisor: Supervisor, home: Home, role: str, *, avoid: Con
     _say(f"Starting Tombo in {home.path}")
     supervisor.start(*[server.child() for server in servers.values()])
     supervisor.wait_until(lambda: [type(each).__name__ for each in servers.values() if not each.answers()])
+    if "DATABASE_URL" in servers:
+        import_module("tombo.roles.setup").create_database()
 
 
 def _not_ready(web: str) -> list[str]:

@@ -68,7 +68,7 @@ class Postgres:
                     f"The database in {self.folder} does not accept the password in "
                     f"{self.home.path}/secrets/postgres_password. Restore that file from a backup."
                 ) from None
-            return False
+            return 'database "postgres" does not exist' in str(error)
 
     def _initialise(self, bin_folder: Path, way_in: str, descriptors: list[int]) -> None:
         """Built aside and then renamed, so that a kill leaves no half-made database."""

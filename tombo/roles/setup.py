@@ -1,10 +1,11 @@
 """Making a database ready for this version: its tables and its first administrator."""
 
+import logging
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -15,6 +16,8 @@ from purl import urns
 from tombo import health
 from tombo.errors import CannotRun
 from tombo.home import DEFAULT, Home
+
+logger = logging.getLogger(__name__)
 
 ADMINISTRATOR = "admin"
 _PASSWORD = "admin_password"
@@ -28,7 +31,10 @@ def create_database() -> None:
         connection.ensure_connection()
     except OperationalError:
         name = connection.settings_dict["NAME"]
-        with connection._nodb_cursor() as cursor:
+        # A home's own database is `postgres`, which Django would use for this.
+        other = connection.copy()
+        other.settings_dict["NAME"] = "template1" if name == "postgres" else "postgres"
+        with closing(other), other.cursor() as cursor:
             cursor.execute("SELECT FROM pg_database WHERE datname = %s", [name])
             if cursor.rowcount:
                 raise
@@ -45,21 +51,35 @@ def migrate() -> None:
         cursor.execute("SHOW server_encoding")
         if (encoding := cursor.fetchone()[0]) != "UTF8":
             raise CannotRun(f"The database of DATABASE_URL is in {encoding}. Tombo needs one in UTF8.")
+        cursor.execute("SELECT current_schema()")
+        if cursor.fetchone()[0] is None:
+            cursor.execute("CREATE SCHEMA IF NOT EXISTS public")
         if not health.is_migrated():
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     connection.close()
 
 
-def finish_rebuild() -> None:
+def finish_rebuild(say: Callable[[str], None] = logger.warning) -> None:
     """Nothing is served from a database that was restored, and may still show what has been withdrawn."""
     # The resolver alone has none of the deposit system's models.
     from deposit.models.event import SYSTEM
-    from deposit.rebuild import rebuilding, state
+    from deposit.rebuild import lag, rebuilding, state
 
+    ahead = {} if state.is_unfinished() else dict(lag.stores_ahead())
+    if ahead and not state.last_number():
+        # Not rebuilt unasked, since a backup can be restored only while it is empty.
+        say("The database is empty, but storage is not. Run `tombo restore` or `tombo rebuild`.")
+    elif foreign := [root.name for root, is_foreign in ahead.items() if is_foreign]:
+        raise CannotRun(
+            f"The store {foreign[0]} seems to be another library's: the database knows nothing in it. "
+            "Correct TOMBO_PERMANENT or DATABASE_URL, or take its holdings in by `tombo rebuild`."
+        )
+    elif ahead:
+        state.begin(by=SYSTEM)
     if state.is_unfinished():
-        print("Finishing the rebuild that was interrupted", flush=True)
+        say("The database is behind the permanent repository, and is being rebuilt")
         for fault in rebuilding.rebuild(by=SYSTEM)["unreadable"]:
-            print("urn:uuid:{id} was not restored: {problem}".format(**fault), flush=True)
+            say("urn:uuid:{id} was not restored: {problem}".format(**fault))
 
 
 def ensure_administrator(home: Home) -> str | None:
