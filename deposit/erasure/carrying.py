@@ -1,11 +1,8 @@
 """The job that carries out a confirmed erasure. Safe to run twice, and to kill at any point."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,9 +11,9 @@ from deposit.erasure.waiting import Busy
 from deposit.jobs import leases
 from deposit.models import Clearance, Erasure, Event, Item, Job
 from deposit.permanent import repository, revisions
+from purl.locks import if_free
 
 PAUSE = 10
-_LOCK = "hashtextextended('erasure', 0)"
 
 
 def carry_out(erasure_id: UUID | str) -> None:
@@ -25,7 +22,10 @@ def carry_out(erasure_id: UUID | str) -> None:
             return
         erasure = Erasure.objects.get(pk=erasure_id)
         try:
-            with _alone():
+            # Two erasures may have an item in common.
+            with if_free("erasure") as free:
+                if not free:
+                    raise Busy(_("It waits for another erasure."))
                 _advance(erasure, lease)
         except Busy as reason:
             lease.release(after=PAUSE, note=str(reason))
@@ -84,17 +84,3 @@ def _complete(erasure: Erasure) -> None:
     if unfinished.update(state=Erasure.State.COMPLETE, completed_at=timezone.now()):
         Event.record(erasure.item, Event.Kind.ERASURE_COMPLETED, detail=erasure.order)
         revisions.keep_events(erasure.item)
-
-
-@contextmanager
-def _alone() -> Iterator[None]:
-    """Two erasures may have an item in common. The lock goes with the connection if the worker is killed."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_try_advisory_lock({_LOCK})")
-        if not cursor.fetchone()[0]:
-            raise Busy(_("It waits for another erasure."))
-    try:
-        yield
-    finally:
-        with suppress(DatabaseError), connection.cursor() as cursor:
-            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")

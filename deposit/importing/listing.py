@@ -15,7 +15,7 @@ from deposit.errors import Refused
 from deposit.importing import incoming
 from deposit.models import ImportFile
 from deposit.models.element import ORIGINALS
-from formats.packages.paths import quoted
+from formats.packages.paths import decoded, quoted
 
 MAX_FILES = 100_000
 # What `Element.warc` holds, less the folders.
@@ -34,7 +34,7 @@ def named(path: Path | str | Named) -> Named:
     if isinstance(path, Named):
         return path
     whole = Path(os.path.abspath(path))
-    return Named(_decoded(whole.name), whole)
+    return Named(decoded(whole.name), whole)
 
 
 def files_in(paths: Sequence[Named]) -> tuple[list[ImportFile], list[int]]:
@@ -70,7 +70,7 @@ def _walk(name: str, path: Path, *, follow: bool) -> Iterator[tuple[str, Path, o
         yield name, path, status, "" if plain else _("it is a link or a device, not a file")
     for each in below or ():
         if each.name.lower() not in _LITTER and not each.name.startswith("._"):
-            yield from _walk(f"{name}/{_decoded(each.name)}", each, follow=False)
+            yield from _walk(f"{name}/{decoded(each.name)}", each, follow=False)
 
 
 def _place(name: str, taken: set[str]) -> str:
@@ -82,10 +82,3 @@ def _place(name: str, taken: set[str]) -> str:
         place = f"%-{len(taken)}/{place}"
     taken.add(place.casefold())
     return place
-
-
-def _decoded(name: str) -> str:
-    try:
-        return os.fsencode(name).decode()
-    except UnicodeDecodeError:
-        return os.fsencode(name).decode("latin-1")

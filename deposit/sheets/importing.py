@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -23,13 +22,13 @@ from deposit.sheets.matching import Entry, Index
 from formats.spreadsheets import reading
 from formats.spreadsheets.problems import SheetError
 from purl.exchange import wording
+from purl.locks import if_free
 
 Outcome, Status = SheetRow.Outcome, Publication.Status
 
 # How long a preview or a report stays.
 KEPT = timedelta(days=7)
 SLICE_SECONDS = 15
-_LOCK = int.from_bytes(b"sheets")
 
 
 def preview(name: str, content: bytes) -> Sheet:
@@ -64,7 +63,8 @@ def confirm(sheet: Sheet, *, by: Agent) -> None:
 
 def import_slice(sheet_id: UUID | str, seconds: float = SLICE_SECONDS) -> None:
     """Safe to run twice, and to kill at any point."""
-    with leases.claim(Job.Kind.SHEET, sheet_id) as lease, _turn() as ours:
+    # One import at a time, or two of the same file would each register its rows.
+    with leases.claim(Job.Kind.SHEET, sheet_id) as lease, if_free("sheets") as ours:
         if not lease:
             return
         if not ours:
@@ -121,20 +121,6 @@ def _remarks(table: reading.Table) -> Iterator[str]:
         yield _("These columns are not read: %s.") % ", ".join(text[:60] for text in table.ignored_columns)
     if table.ignored_sheets:
         yield _("Only one worksheet is read, and these are not: %s.") % ", ".join(table.ignored_sheets)
-
-
-@contextmanager
-def _turn() -> Iterator[bool]:
-    """One import at a time, or two of the same file would each register its rows."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s)", [_LOCK])
-        (ours,) = cursor.fetchone()
-    try:
-        yield ours
-    finally:
-        if ours:
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [_LOCK])
 
 
 def _import_row(row: SheetRow, index: Index, by: Agent) -> None:

@@ -1,5 +1,6 @@
 """Names that came from outside."""
 
+import os
 import re
 
 from formats.phrases import phrase as _
@@ -27,6 +28,14 @@ def relative(name: str) -> str:
             _("the name %(name)s is longer than %(limit)s bytes", name=quoted(name), limit=MAX_LENGTH)
         )
     return "/".join(parts)
+
+
+def decoded(name: str) -> str:
+    """A name from the file system as text that can be stored. One that is not UTF-8 is read as Latin-1."""
+    try:
+        return os.fsencode(name).decode()
+    except UnicodeDecodeError:
+        return os.fsencode(name).decode("latin-1")
 
 
 def quoted(name: str) -> str:

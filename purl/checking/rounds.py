@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from purl.checking.probe import Probe, Result, State
+from purl.locks import if_free
 from purl.models import Name, Purl, Target
 
 # Dead takes this many failed checks in a row, over at least this long.
@@ -29,17 +30,13 @@ def due() -> QuerySet[Target]:
 
 def check_due() -> int:
     """One round. Only one runs at a time, whatever the number of workers, so no host gets two at once."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(hashtext('link checks'))")
-        if not cursor.fetchone()[0]:
+    with if_free("link checks") as free:
+        if not free:
             return 0
-        try:
-            with ThreadPoolExecutor(HOSTS) as threads:
-                results = [result for host in threads.map(_check, _batches()) for result in host]
-            for target, result in results:
-                record(target, result, timezone.now())
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(hashtext('link checks'))")
+        with ThreadPoolExecutor(HOSTS) as threads:
+            results = [result for host in threads.map(_check, _batches()) for result in host]
+        for target, result in results:
+            record(target, result, timezone.now())
     return len(results)
 
 

@@ -15,7 +15,8 @@ from deposit.errors import Refused
 from deposit.jobs import leases, queue
 from deposit.models import Item, Job
 from formats.text.extractor import Extractor
-from search.index import backlog, locks, planning, relabelling, sharing
+from purl.locks import if_free
+from search.index import backlog, planning, relabelling, sharing
 from search.models import Coverage, Share
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def work_if_seated(item_id: UUID | str, seats: int) -> None:
     Those that do go on from item to item, so a wake-up that finds no seat is not missed.
     """
     for seat in range(seats):
-        with locks.held(f"seats of {socket.gethostname()} {os.getppid()}", seat) as free:
+        with if_free(f"indexing seat {seat} of {socket.gethostname()} {os.getppid()}") as free:
             if not free:
                 continue
             more = work()

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from deposit.models import Element
 from formats.text.extractor import Extractor
+from purl.locks import if_free
 from search.index import labels, locks, planning, reading, saving
 from search.models import Coverage, Share
 
@@ -35,7 +36,7 @@ def work_on(
 
 
 def _advance(share_id: int, extractor: Extractor, redirects: dict[int, int]) -> bool:
-    with locks.held("share", share_id) as free:
+    with if_free(f"share {share_id}") as free:
         share = Share.objects.filter(pk=share_id).select_related("coverage__item").first() if free else None
         if not share:
             return False

@@ -1,6 +1,5 @@
 """Delivering an edition from a terminal."""
 
-import os
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +12,7 @@ from deposit.delivery import processing, receiving
 from deposit.descriptions import describe_item
 from deposit.errors import Refused
 from deposit.registry.references import find_publication
-from formats.packages.paths import quoted
+from formats.packages.paths import decoded, quoted
 from tombo.cli.base import agent, reports
 from tombo.cli.items import item_text, printable
 
@@ -28,7 +27,7 @@ from tombo.cli.items import item_text, printable
 @reports(item_text)
 def deliver(publication: str, path: Path, date: datetime | None, **edition: str) -> dict[str, Any]:
     """Make a candidate of a file, folder, ZIP, bag, WARC or WACZ. The same files again add nothing."""
-    files = dict(_files(path, "") if path.is_dir() else [(_decoded(path.name), path)])
+    files = dict(_files(path, "") if path.is_dir() else [(decoded(path.name), path)])
     issued_on = date.date() if date else None
     delivery = receiving.begin(find_publication(publication), by=agent(), issued_on=issued_on, **edition)
     try:
@@ -49,14 +48,7 @@ def deliver(publication: str, path: Path, date: datetime | None, **edition: str)
 
 def _files(folder: Path, prefix: str) -> Iterator[tuple[str, Path]]:
     for path in sorted(folder.iterdir()):
-        name = prefix + _decoded(path.name)
+        name = prefix + decoded(path.name)
         if path.is_symlink() or not (path.is_file() or path.is_dir()):
             raise Refused(_("%s is a link or a device, not a file. Nothing was stored.") % quoted(name))
         yield from _files(path, f"{name}/") if path.is_dir() else [(name, path)]
-
-
-def _decoded(name: str) -> str:
-    try:
-        return os.fsencode(name).decode()
-    except UnicodeDecodeError:
-        return os.fsencode(name).decode("latin-1")

@@ -1,0 +1,24 @@
+"""Doing one thing at a time, across all processes and machines."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+
+@contextmanager
+def if_free(name: str) -> Iterator[bool]:
+    """Gives whether the name was free, and holds it for the block. It needs no open transaction.
+
+    It is an advisory lock of PostgreSQL, which goes with the connection when a worker is killed.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [name])
+        (taken,) = cursor.fetchone()
+    try:
+        yield taken
+    finally:
+        if taken:
+            with suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [name])
