@@ -48,8 +48,6 @@ class Inspector(Extractor):
         return PdfFault(fault) if fault else None
 
     def _ask(self, question: str, path: Path) -> dict[str, str]:
-        if self.child is None:
-            self._start()
         answer = self._exchange(json.dumps([question, str(path.absolute())]).encode() + b"\n")
         if answer is None:
             raise self._cause_of_death()

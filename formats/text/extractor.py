@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-from collections import deque
 from typing import Any, Self
 
 from formats.text.document import Document, Unequipped, Unreadable
@@ -30,7 +29,6 @@ class Extractor:
         """With `ocr`, each scanned page has a time of its own on top of `seconds`."""
         self.seconds, self.memory, self.ocr = seconds, memory, ocr
         self.child: Piped | None = None
-        self._unanswered: deque[tuple[bytes, bytes]] = deque()
 
     def __enter__(self) -> Self:
         return self
@@ -39,28 +37,11 @@ class Extractor:
         self._stop()
 
     def extract(self, kind: Kind, content: bytes, content_type: str = "", language: str = "") -> Document:
-        """Raises as `result` does."""
-        assert not self._unanswered
-        self.submit(kind, content, content_type, language)
-        return self.result()
-
-    def submit(self, kind: Kind, content: bytes, content_type: str = "", language: str = "") -> None:
-        """Has a file read while the caller does something else. It stays in memory until its `result`."""
-        child = self.child or self._start()
-        line = json.dumps([kind, content_type, language, self.ocr, len(content)]).encode() + b"\n"
-        self._unanswered.append((line, content))
-        child.send(line, content)
-
-    def result(self) -> Document:
-        """Of the earliest file submitted and not yet asked for.
-
-        Raises Unreadable if the document is at fault, Unequipped if a program is missing,
+        """Raises Unreadable if the document is at fault, Unequipped if a program is missing,
         and OSError if it is worth another try.
         """
-        try:
-            answer = self._exchange()
-        finally:
-            self._unanswered.popleft()
+        line = json.dumps([kind, content_type, language, self.ocr, len(content)]).encode() + b"\n"
+        answer = self._exchange(line, content)
         if answer is None:
             raise self._cause_of_death()
         if "unequipped" in answer:
@@ -74,14 +55,11 @@ class Extractor:
         if self._exchange() is None:
             self._stop()
             raise OSError("The text extractor did not start")
-        for request in self._unanswered:
-            child.send(*request)
         return child
 
     def _exchange(self, *request: bytes) -> dict[str, Any] | None:
         child = self.child or self._start()
-        child.send(*request)
-        line = child.receive()
+        line = child.ask(*request)
         return json.loads(line) if line.endswith(b"\n") else None
 
     def _cause_of_death(self) -> Exception:

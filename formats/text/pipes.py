@@ -3,16 +3,14 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
-from threading import Thread
 from typing import IO
 
-# Large, so that the threads seldom wait their turn behind a busy caller.
+# Large, so that most files and answers pass in one write.
 _BUFFER = 1 << 20
 
 
 class Piped:
-    """A process with a thread on each pipe, so that neither it nor its caller waits for the other."""
+    """A process that reads the whole of a request, and then answers with one line."""
 
     def __init__(self, command: list[str]) -> None:
         self._process = process = subprocess.Popen(
@@ -24,49 +22,28 @@ class Piped:
             cwd=Path(__file__).parents[2],
         )
         self.pid = process.pid
-        self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
-        self._incoming: SimpleQueue[bytes] = SimpleQueue()
-        self._threads = [
-            Thread(target=self._write, args=[process.stdin], daemon=True),
-            Thread(target=self._read, args=[process.stdout], daemon=True),
-        ]
-        for thread in self._threads:
-            thread.start()
+        assert process.stdin
+        assert process.stdout
+        self._requests, self._answers = process.stdin, process.stdout
+        _widen(self._requests)
+        _widen(self._answers)
 
-    def send(self, *parts: bytes) -> None:
-        for part in parts:
-            self._outgoing.put(part)
-
-    def receive(self) -> bytes:
+    def ask(self, *parts: bytes) -> bytes:
         """The next line, which lacks its end if the process has died."""
-        return self._incoming.get()
+        with suppress(BrokenPipeError):
+            self._requests.writelines(parts)
+            self._requests.flush()
+        return self._answers.readline()
 
     def wait(self) -> int:
         return self._process.wait()
 
     def close(self) -> None:
         self._process.kill()
-        self._outgoing.put(None)
-        for thread in self._threads:
-            thread.join()
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._answers.close()
         self._process.wait()
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        _widen(pipe)
-        with suppress(BrokenPipeError), pipe:
-            while (part := self._outgoing.get()) is not None:
-                pipe.write(part)
-                if self._outgoing.empty():
-                    pipe.flush()
-
-    def _read(self, pipe: IO[bytes]) -> None:
-        _widen(pipe)
-        try:
-            with pipe:
-                for line in pipe:
-                    self._incoming.put(line)
-        finally:
-            self._incoming.put(b"")
 
 
 def _widen(pipe: IO[bytes]) -> None:

@@ -1,6 +1,7 @@
 """Each format, and each way of being wrong. The rules for HTML and for the caps are in test_text."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from xml.sax.saxutils import escape
 
@@ -244,12 +245,14 @@ def test_endless_postscript_is_stopped():
 def test_ghostscript_dies_with_the_extractor(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     deadline = time.monotonic() + 30
-    with Extractor() as extractor:
-        extractor.submit(Kind.POSTSCRIPT, b"%!PS\n{} loop")
+    with Extractor() as extractor, ThreadPoolExecutor() as threads:
+        extractor.extract(Kind.PLAIN, b"first")
         child = psutil.Process(extractor.child.pid)
+        threads.submit(extractor.extract, Kind.POSTSCRIPT, b"%!PS\n{} loop")
         while not (running := [process for process in child.children() if process.name() == "gs"]):
             assert time.monotonic() < deadline
             time.sleep(0.01)
+        child.kill()
     with suppress(psutil.NoSuchProcess):
         while running[0].status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline

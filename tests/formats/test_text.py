@@ -89,25 +89,16 @@ def test_a_document_that_needs_too_much_memory_costs_only_its_own_text():
         assert extractor.extract(Kind.PLAIN, b"next").body == "next"
 
 
-def test_files_submitted_ahead_are_answered_in_order_though_one_kills_the_parser():
+def test_a_file_and_a_text_that_are_larger_than_the_pipes_pass_whole(extractor):
     long = "word " * 500_000 + "end"
-    with Extractor(seconds=60) as extractor:
-        extractor.submit(Kind.PLAIN, long.encode())
-        extractor.submit(Kind.HTML, b"<div>" * 2_000_000)
-        extractor.submit(Kind.PLAIN, long.encode() + b"s")
-        assert extractor.result().body == long
-        os.kill(extractor.child.pid, signal.SIGALRM)
-        with pytest.raises(Unreadable, match="took more than"):
-            extractor.result()
-        extractor.submit(Kind.PLAIN, b"last")
-        assert [extractor.result().body, extractor.result().body] == [long + "s", "last"]
+    assert extractor.extract(Kind.PLAIN, long.encode()).body == long
 
 
 def test_a_shutdown_is_not_blamed_on_the_document(extractor):
     extractor.extract(Kind.PLAIN, b"first")
     os.kill(extractor.child.pid, signal.SIGTERM)
     with pytest.raises(OSError, match="stopped by SIGTERM"):
-        extractor.extract(Kind.PLAIN, b"second")
+        extractor.extract(Kind.PLAIN, b"second " * 500_000)
 
 
 @pytest.mark.parametrize(
