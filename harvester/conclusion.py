@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Count, Min, Q
@@ -43,7 +44,7 @@ def conclude(lease: Lease, ending: Ending | None) -> None:
     harvest = Harvest.objects.select_related("item").get(pk=lease.subject)
     item = harvest.item
     segments.cut_tails(item)
-    Harvest.objects.filter(pk=item.pk).update(cookies="")
+    forget_cookies(item.pk)
     if harvest.rules.get("browser"):
         frontier.note_held(item.pk)
         item.findings.filter(code="needs-browser").delete()
@@ -65,6 +66,10 @@ def conclude(lease: Lease, ending: Ending | None) -> None:
         collecting.fail(item, code="seed-failed", reason=reason)
     else:
         collecting.submit(item)
+
+
+def forget_cookies(item_id: UUID) -> None:
+    Harvest.objects.filter(pk=item_id).update(cookies="")
 
 
 def _follow(harvest: Harvest, seed: str) -> Element | str:

@@ -2,8 +2,10 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models.functions import Now
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from deposit.delivery import processing
@@ -52,6 +54,8 @@ def _give_up(job: Job) -> None:
         job.delete()
         processing.give_up(Delivery.objects.get(pk=job.subject), message)
         return
+    if job.kind == Job.Kind.HARVEST:
+        import_string(settings.HARVEST_GIVEN_UP)(job.subject)
     item = Item.objects.filter(pk=job.subject).first()
     if item and item.state == Item.State.SAMPLING:
         job.delete()

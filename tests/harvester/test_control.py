@@ -6,7 +6,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from deposit import sealing
 from deposit.errors import Refused
+from deposit.jobs import leases, sweeper
 from deposit.models import Item, Job
 from deposit.review import decisions
 from deposit.temporary import cleaning, collecting
@@ -156,6 +158,17 @@ def test_a_sample_is_short_and_never_becomes_a_candidate(serve):
     Item.objects.update(started_at=timezone.now() - timedelta(days=2))
     cleaning.clean()
     assert (Item.objects.count(), warcs(item)) == (0, [])
+
+
+@pytest.mark.parametrize(("state", "ends_as"), [("collecting", "failed"), ("sampling", "sample")])
+def test_a_harvest_that_is_given_up_forgets_its_cookies(db, state, ends_as):
+    item = collecting.start_harvest(publication_of("http://127.0.0.1/"), by="ana")
+    control.harvest_of(item)
+    Item.objects.update(state=state)
+    Harvest.objects.update(cookies=sealing.seal([{"name": "session"}]))
+    Job.objects.filter(subject=item.pk).update(attempts=leases.MAX_ATTEMPTS)
+    sweeper.sweep()
+    assert (Item.objects.get().state, Harvest.objects.get().cookies) == (ends_as, "")
 
 
 def test_a_patch_fetches_what_a_harvest_that_was_given_up_had_left(serve):

@@ -29,6 +29,8 @@ TOMBO_REPLAY_INTERNAL_URL = environment.origin("TOMBO_REPLAY_INTERNAL_URL", TOMB
 TOMBO_REPLAY_DOMAIN = environment.domain("TOMBO_REPLAY_DOMAIN", "replay.localhost")
 # Replay may not import the harvester.
 WHY_NOT_CAPTURED = "harvester.reports.missed.explanation"
+# Nor may the sweeper.
+HARVEST_GIVEN_UP = "harvester.conclusion.forget_cookies"
 # Nor may deposit import the apps that have to forget what is erased.
 ERASURE_HOOKS = {
     "hide": "search.index.removing.forget",
