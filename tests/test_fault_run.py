@@ -17,7 +17,8 @@ LOAD = Load(journals=2, publishers=2, pages=6, large=4, pause=0.2)
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     with cluster.running(folder, workers=2) as tombo, closing(Clients(tombo, LOAD, seed=1)) as clients:
-        yield tombo, clients, trial.run(tombo, clients, schedule.plan(schedule.SHORT, 1, pause=0.2), print)
+        faults = schedule.plan(schedule.SHORT, 1, pause=0.1)
+        yield tombo, clients, trial.run(tombo, clients, faults, print, hurry=True)
 
 
 def test_a_seed_fixes_the_two_hundred_faults():

@@ -162,7 +162,7 @@ class Clients:
                     return result
             except Unanswered as error:
                 self.unanswered[str(error)] += 1
-            if self._abandoned.wait(pause):
+            if self._abandoned.wait(min(pause, 0.5) if self._last.is_set() else pause):
                 raise TimeoutError("The run ended first")
 
     def _json(self, method: str, path: str, body: bytes = b"", headers: dict[str, str] | None = None) -> Any:

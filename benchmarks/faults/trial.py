@@ -12,6 +12,14 @@ from tests.instances import eventually
 
 # Work that is not done this long after the last fault counts as stuck.
 PATIENCE = 240
+_HURRY = [
+    f"UPDATE {table} SET {end} = now() WHERE {key} IN "
+    f"(SELECT {key} FROM {table} WHERE {end} BETWEEN now() AND now() + '{left} s' FOR UPDATE SKIP LOCKED)"
+    for table, key, end, left in [
+        ("deposit_job", "id", "due_at", 14),
+        ("harvester_host", "name", "busy_until", 11),
+    ]
+]
 
 
 @dataclass
@@ -27,7 +35,15 @@ class Course:
     left: int = 0
 
 
-def run(cluster: Cluster, clients: Clients, faults: Iterable[Fault], say: Callable[[str], None]) -> Course:
+def run(
+    cluster: Cluster,
+    clients: Clients,
+    faults: Iterable[Fault],
+    say: Callable[[str], None],
+    *,
+    hurry: bool = False,
+) -> Course:
+    """To `hurry` is to end a lease once it has missed a heartbeat, rather than wait it out."""
     begin(cluster)
     clients.start()
     eventually(lambda: any(edition.item for edition in clients.ledger))
@@ -40,7 +56,7 @@ def run(cluster: Cluster, clients: Clients, faults: Iterable[Fault], say: Callab
         course.seconds, course.deposited = time.monotonic() - began, _deposited(clients) - before
         say(f"{course.faults:>4} {course.seconds:>5.0f} s {course.deposited:>4} deposited  {fault.kind}")
     clients.finish()
-    come_to_rest(cluster, clients)
+    come_to_rest(cluster, clients, hurry=hurry)
     course.recovery_seconds = time.monotonic() - began - course.seconds
     course.left = len(audit.strays(cluster))
     if course.left:
@@ -55,9 +71,13 @@ def begin(cluster: Cluster) -> None:
     eventually(lambda: not audit.jobs(cluster))
 
 
-def come_to_rest(cluster: Cluster, clients: Clients) -> None:
-    owed = "SELECT FROM deposit_job WHERE NOT failed"
-    _within(PATIENCE, cluster, lambda: not clients.busy and not cluster.rows(owed))
+def come_to_rest(cluster: Cluster, clients: Clients, *, hurry: bool = False) -> None:
+    def at_rest() -> bool:
+        for statement in _HURRY if hurry else ():
+            cluster.rows(statement)
+        return not clients.busy and not cluster.rows("SELECT FROM deposit_job WHERE NOT failed")
+
+    _within(PATIENCE, cluster, at_rest)
 
 
 def _deposited(clients: Clients) -> int:
