@@ -38,7 +38,8 @@ def _met_a_restart(job: Job) -> bool:
     """A restart of the database ends every attempt, and none can write down that it was not to blame."""
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT pg_postmaster_start_time() > greatest(%s, now() - %s)", [job.created_at, AFTER_RESTART]
+            "SELECT pg_postmaster_start_time() > greatest(%s, now() - make_interval(secs => %s))",
+            [job.created_at, AFTER_RESTART.total_seconds()],
         )
         return bool(cursor.fetchone()[0])
 
