@@ -34,12 +34,6 @@ def oldest_check() -> datetime | None:
     return min(filter(None, map(_oldest, replicas.rows().values())), default=None)
 
 
-def last_checked(subject: UUID) -> datetime | None:
-    """Since when every current copy of an object has been read in full."""
-    times = list(_listed().filter(stored=subject, behind=False).values_list("checked_at", flat=True))
-    return min(filter(None, times), default=None) if all(times) else None
-
-
 def checks_of(subject: UUID) -> QuerySet[FixityCheck]:
     return FixityCheck.objects.filter(stored=subject).order_by("at")
 

@@ -1,8 +1,10 @@
 """Ending the candidates of a restored database that have since lost their files, or been erased."""
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from deposit.checks import changes
@@ -62,4 +64,5 @@ def _empty(item: Item) -> None:
 def _fail(item: Item) -> None:
     reason = _("Its files are no longer as the restored database remembers them. Collect it again.")
     item.move(State(item.state), to=State.FAILED, decided_at=timezone.now(), reason=reason, files=0, size=0)
+    import_string(settings.HARVEST_GIVEN_UP)(item.pk)
     Event.record(item, Event.Kind.FAILED, detail=reason)

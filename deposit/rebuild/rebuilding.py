@@ -6,13 +6,12 @@ a transaction of its own.
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.db import DataError, IntegrityError, connection, transaction
-from django.db import Error as DatabaseError
+from django.db import DataError, IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from deposit.erasure import traces
@@ -23,6 +22,7 @@ from deposit.permanent import discovery, replicas, roots
 from deposit.rebuild import candidates, items, law, naming, publications, state, stored, trail
 from deposit.rebuild.stored import Record, Stored
 from deposit.stores import StoreError
+from purl.locks import if_free
 
 _RESTORERS: dict[str, Callable[[Stored, Record], None]] = {
     "case": transaction.atomic(law.restore_case),
@@ -33,7 +33,6 @@ _RESTORERS: dict[str, Callable[[Stored, Record], None]] = {
     "item": items.restore,
 }
 _FAULTS = (OSError, ValueError, LookupError, TypeError, DataError, IntegrityError, Refused)
-_LOCK = "hashtextextended('rebuild', 0)"
 
 # Takes the stage (`reading` or `restoring`), how many objects are done, and of how many.
 Progress = Callable[[str, int, int], None]
@@ -127,12 +126,7 @@ def _forget_erased_words() -> None:
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_try_advisory_lock({_LOCK})")
-        if not cursor.fetchone()[0]:
+    with if_free("rebuild") as free:
+        if not free:
             raise Refused(_("Another rebuild is running on this database."))
-    try:
         yield
-    finally:
-        with suppress(DatabaseError), connection.cursor() as cursor:
-            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")

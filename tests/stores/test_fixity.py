@@ -151,7 +151,8 @@ def test_the_rolling_check_reads_what_is_due_in_throttled_slices(places, setting
         work()
     assert [check.outcome for check in status.checks_of(due)] == ["repaired"]
     assert (status.checks_of(fresh).exists(), Job.objects.exists()) == (False, False)
-    assert status.oldest_check() == status.last_checked(fresh) < status.last_checked(due)
+    read = Holding.objects.order_by("checked_at").values_list("checked_at", flat=True)
+    assert status.oldest_check() == read.filter(stored=fresh)[0] < read.filter(stored=due)[0]
 
 
 def test_a_slice_pauses_for_as_long_as_its_bytes_take_at_the_set_rate(settings):

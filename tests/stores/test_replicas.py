@@ -178,7 +178,9 @@ def test_the_stores_alone_tell_the_newest_generation_and_the_fixity_events(place
     assert read(subject, "page") == b"a clean page"
     assert all(map(discovery.refill, [subject, plain]))
     assert list(status.checks_of(plain).values_list("at", "outcome", "files")) == events != []
-    assert status.last_checked(plain) == events[0][0]
+    assert (
+        Holding.objects.filter(stored=plain, behind=False).earliest("checked_at").checked_at == events[0][0]
+    )
     assert b"SECRET" not in b"".join(stale.contents(stale.root.key(subject)))
 
 
