@@ -1,6 +1,7 @@
 """Starting on a database that is not the storage's equal."""
 
 import pytest
+from django.contrib.postgres.signals import get_hstore_oids
 from django.db import connection
 
 from deposit.errors import Refused
@@ -46,6 +47,8 @@ def test_an_empty_database_gives_no_urn_while_s3_is_down(run, settings, monkeypa
 
 def test_a_dropped_database_and_a_dropped_schema_are_made_again(transactional_db, monkeypatch):
     monkeypatch.setattr("tombo.health.is_migrated", lambda: True)
+    # As in a new process, where a first connection asks the default database for its types.
+    get_hstore_oids.cache_clear()
     with library.connected(NAME="dropped"):
         setup.create_database()
         connection.cursor().execute("DROP SCHEMA public CASCADE")

@@ -11,6 +11,7 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import OperationalError, ProgrammingError, connection
+from django.db.backends.base.base import NO_DB_ALIAS
 
 from purl import urns
 from tombo import health
@@ -32,7 +33,7 @@ def create_database() -> None:
     except OperationalError:
         name = connection.settings_dict["NAME"]
         # A home's own database is `postgres`, which Django would use for this.
-        other = connection.copy()
+        other = connection.copy(NO_DB_ALIAS)
         other.settings_dict["NAME"] = "template1" if name == "postgres" else "postgres"
         with closing(other), other.cursor() as cursor:
             cursor.execute("SELECT FROM pg_database WHERE datname = %s", [name])
