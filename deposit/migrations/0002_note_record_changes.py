@@ -1,7 +1,7 @@
 from django.db import migrations
 
 
-def changed(columns):
+def changed(columns: str) -> str:
     return " OR ".join(f"OLD.{column} IS DISTINCT FROM NEW.{column}" for column in columns.split())
 
 
@@ -50,5 +50,5 @@ INSERT INTO deposit_recordchange (subject, with_editions) SELECT id, true FROM d
 
 
 class Migration(migrations.Migration):
-    dependencies = [("deposit", "0013_datestamps")]
+    dependencies = [("deposit", "0001_initial")]
     operations = [migrations.RunSQL([FORWARD], "DROP FUNCTION deposit_note_change CASCADE")]
