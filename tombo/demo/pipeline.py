@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.db.models import QuerySet
 
+from deposit.dashboard.storage import count_holdings
 from deposit.errors import AlreadyDecided, Refused
 from deposit.models import Item, Job, Publication
 from deposit.registry.registration import register
@@ -36,6 +37,8 @@ def run(journal: Journal) -> None:
         if number < editions.COUNT:
             _deposit(item)
     journal.publish(editions.COUNT)
+    # Otherwise the dashboard shows an empty library until the next count.
+    count_holdings()
 
 
 def _registered() -> QuerySet[Publication]:
