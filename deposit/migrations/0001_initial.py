@@ -1365,6 +1365,15 @@ class Migration(migrations.Migration):
                 ("on_site", models.PositiveBigIntegerField(default=0)),
                 ("remote", models.PositiveBigIntegerField(default=0)),
                 (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="deposit.item",
+                    ),
+                ),
+                (
                     "pk",
                     models.CompositePrimaryKey(
                         "day", "item", blank=True, editable=False, primary_key=True, serialize=False
@@ -2014,16 +2023,6 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="checks",
                 to="deposit.storedobject",
-            ),
-        ),
-        migrations.AddField(
-            model_name="viewcount",
-            name="item",
-            field=models.ForeignKey(
-                db_constraint=False,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="+",
-                to="deposit.item",
             ),
         ),
         migrations.AddIndex(
