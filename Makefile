@@ -14,9 +14,10 @@ up: .venv/.product
 	@exec $(BIN)/tombo up $(ARGS)
 
 # MATERIAL=--all leaves no test out, whatever could not be had.
+# Three processes keep two cores busy, since many tests wait for servers.
 test: .venv/.dev
 	@markers="$$($(BIN)/python -m tests.material $(MATERIAL))" && \
-	exec $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder -m "$$markers" $(ARGS)
+	exec $(BIN)/python -m pytest -n 3 --dist loadfile --no-loadscope-reorder -m "$$markers" $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -99,7 +99,8 @@ def test_beat_goes_on_after_the_clock_is_set_back(monkeypatch):
     monkeypatch.setattr(pulse, "beat", lambda role: None)
     beat, sent, now = workers.PulsingScheduler(app), [], app.now()
     monkeypatch.setattr(beat, "apply_entry", lambda entry, producer: sent.append(entry.task))
-    for seconds in (-3600, -3590, -3590, -3590):
+    # A tick sends one entry.
+    for seconds in (-3600, *[-3590] * len(beat.schedule)):
         monkeypatch.setattr(app, "now", lambda seconds=seconds: now + timedelta(seconds=seconds))
         beat.tick()
     assert "harvester.scheduling.start_due" in sent
