@@ -17,6 +17,9 @@ WAKE_SECONDS = 30
 class PulsingWorker(Worker):
     woken_at = 0.0
 
+    def subscribe(self) -> None:
+        """Nothing sends it commands, and ending the thread that listens can hold up a stop for a minute."""
+
     def heartbeat(self, *args: Any, **kwargs: Any) -> None:
         super().heartbeat(*args, **kwargs)
         pulse.beat("purl-worker")
