@@ -76,7 +76,7 @@ def test_each_mistake_gets_its_code_by_get_and_by_post(db, client):
                 assert bool(answer.find("{*}request").attrib) == (code not in ("badVerb", "badArgument"))
 
 
-@pytest.mark.corpus
+@pytest.mark.schemas
 def test_every_answer_follows_the_official_schemas_whatever_the_text_holds(db, client):
     for query in [*(query for queries in ERRORS.values() for query in queries), "verb=Identify"]:
         schemas.validate(client.get(f"/oai?{query}").content)
@@ -92,7 +92,7 @@ def test_every_answer_follows_the_official_schemas_whatever_the_text_holds(db, c
         answers.append(ask("GetRecord", metadataPrefix=prefix, identifier=item.pk.urn))
     assert not any(texts(answer, "error") for answer in answers)
     used = set().union(*(schemas.validate(etree.tostring(answer)) for answer in answers))
-    assert used == {"OAI-PMH.xsd", "oai_dc.xsd", "MARC21slim.xsd"}
+    assert used == {"OAI-PMH.xsd", "oai_dc.xsd", "MARCXML"}
     assert texts(record(item), "title") == ["Revista do Mar, vol. 3: A B ]]> "]
 
 

@@ -57,7 +57,7 @@ def test_a_bag_tells_its_history_and_keeps_names_and_reasons_for_staff(item, rem
         assert not any(secret.encode() in content for content in readers.values())
 
 
-@pytest.mark.corpus
+@pytest.mark.schemas
 def test_premis_follows_the_official_schema(item, staff_client):
     for address in (f"/items/{item.pk}/download/bag", f"/desk/items/{item.pk}/download/bag"):
         assert schemas.validate(bag(staff_client.get(address))["premis.xml"]) == {"premis-v3-0.xsd"}

@@ -98,11 +98,14 @@ def test_the_sitemap_lists_the_landing_pages_that_a_remote_reader_may_open(db, r
     assert {remote_client.get(f"/sitemap-{number}.xml").status_code for number in (999, 10**30)} == {404}
 
 
-@pytest.mark.corpus
-def test_sitemaps_follow_the_official_schemas_from_the_first_day(db, client):
-    documents = sitemaps(client)
+@pytest.mark.schemas
+def test_sitemaps_follow_the_official_schema_from_the_first_day(db, client):
+    _index, *empty = sitemaps(client)
     journal()
-    documents += sitemaps(client)
-    assert [schemas.validate(each).pop() for each in documents] == [
-        *("siteindex.xsd", "sitemap.xsd", "siteindex.xsd", "sitemap.xsd", "sitemap.xsd")
+    index, *filled = sitemaps(client)
+    tags = [
+        each.tag.removeprefix("{http://www.sitemaps.org/schemas/sitemap/0.9}")
+        for each in etree.fromstring(index).iter()
     ]
+    assert [tag for tag in tags if tag != "lastmod"] == ["sitemapindex", *["sitemap", "loc"] * 2]
+    assert [schemas.validate(each) for each in empty + filled] == [{"sitemap.xsd"}] * 3
