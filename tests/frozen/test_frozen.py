@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from django.db import connection
 
+from deposit import stores
 from deposit.permanent import records
-from tests import material, services
+from tests import material, s3, services
 from tests.frozen import library, surface
 from tests.rebuild import history
 from tests.rebuild.conftest import extractor, run  # noqa: F401
@@ -65,6 +67,16 @@ def test_a_frozen_root_alone_is_rebuilt_with_nothing_running(frozen, settings, t
     there = {"NAME": "postgres", "PORT": server.port, "PASSWORD": server.password}
     with contextmanager(services.running)(server), library.connected(**there):
         assert_answers_as_it_did(frozen)
+
+
+def test_a_frozen_root_that_was_copied_to_s3_is_rebuilt_from_there(frozen, run, settings):  # noqa: F811
+    settings.TOMBO_PERMANENT = [s3.server().url()]
+    store, root = stores.at(settings.TOMBO_PERMANENT[0]), settings.TOMBO_HOME / "permanent"
+    for path in filter(Path.is_file, root.rglob("*")):
+        store.put(path.relative_to(root).as_posix(), [path.read_bytes()])
+    shutil.rmtree(root)
+    run("rebuild")
+    assert_answers_as_it_did(frozen)
 
 
 def test_the_documented_format_is_enough_to_read_it_without_tombo(frozen):
